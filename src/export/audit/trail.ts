@@ -46,6 +46,8 @@ export class AuditTrail {
         return this.#onCheckAsked(step);
       case 'flow':
         return this.#onGateAsked(step);
+      case 'work':
+        return this.#onAnswerAsked(step);
       case 'file-held': {
         const { post, seat, source } = event.file;
         const asker = this.#endedTask?.op === 'collect' ? this.#endedTask.asker : after.flow?.asker;
@@ -76,6 +78,14 @@ export class AuditTrail {
     if (hold?.kind !== 'check' || hold.failing || question === undefined) return;
     const detail = showInvisible(questionOf(step.after, question)?.code ?? '');
     this.#ask(step, question, { kind: 'check', askedBy: [hold.asker], what: RUN_CHECK, detail });
+  }
+
+  #onAnswerAsked(step: LogStep): void {
+    const { pull } = step.after.work;
+    const { asker, round } = pull?.followUp ?? {};
+    if (round?.post === undefined || round.post === step.before.work.pull?.followUp?.round?.post) return;
+    const about = { agent: round.seat, askedBy: listOf(asker), url: pull?.url };
+    this.#ask(step, round.post, { kind: 'pull-request', what: `answer on #${pull?.number}`, ...about });
   }
 
   #onGateAsked(step: LogStep): void {

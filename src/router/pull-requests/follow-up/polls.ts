@@ -65,7 +65,6 @@ function takeRuns(draft: Draft, { followUp, fork }: FollowedPull, { pull: { comm
   const ids = failed.map(({ id }) => id);
   const unknown = runs.find(({ state }) => state === 'unknown')?.summary;
   changeFollowUp(draft, {
-    commit: followUp.commit ?? commit,
     head: { commit, ci: overallState(runs), failed: failed.slice(0, NAMES_KEPT).map(({ name }) => name), unknown },
     failures: waiting.length > 0 && !fork ? { runs: waiting, since, ready } : undefined,
     handledRuns: known.handledRuns.filter((id) => ids.includes(id)),

@@ -32,7 +32,7 @@ export function beginRound(draft: Draft): void {
     ...author,
     runs: runs.map(({ name }) => name),
     comments: comments.map(({ id, author }, index) => ({ id, author, n: numbered + index + 1 })),
-    from: followUp.commit,
+    from: followUp.head?.commit ?? followUp.commit,
     unread: { runs: ids, comments },
     ...(hasUnpushedWork(state) && { asks: true }),
   };

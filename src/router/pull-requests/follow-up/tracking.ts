@@ -47,7 +47,7 @@ function trackPeople(draft: Draft, before: RoomState, input: Input): void {
   const director = directorOf(draft, before, input);
   if (director) {
     const asker = halted === 'barred' && { asker: personOf(director) };
-    changeFollowUp(draft, { directed: true, unasked: 0, halted: undefined, ...asker });
+    changeFollowUp(draft, { directed: true, unasked: 0, halted: undefined, fetched: undefined, ...asker });
     unread(true);
   } else if (events.some(({ type }) => type === 'ended')) unread(true);
   else if (events.some(({ type }) => type === 'reopened')) changeFollowUp(draft, { halted: undefined });
