@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { applyBatch } from '../../../src/router/evolve.ts';
 import { nextWake } from '../../../src/router/lifecycle.ts';
-import { lee, MINUTE, seat } from '../test-room.ts';
+import { lee, MINUTE, seat, TestRoom } from '../test-room.ts';
 import { FollowedRoom, failed } from './followed-room.ts';
 
 const running = { id: 'run-9', name: 'test', state: 'running' };
@@ -275,6 +275,31 @@ describe('findings wait', () => {
     room.say('codex hello', { author: lee }).answerWith('Hi.');
     expect(room.state.turns).toMatchObject([{ call: { seat: 'claude', asker: lee } }]);
   });
+});
+
+describe("someone else's push", () => {
+  const found = { pull: { state: 'open', commit: 'theirs', base: 'main' }, runs: [failed()], comments: [], strangers: [] };
+  const poll = (room) => room.input({ type: 'polled', result: { number: 42, found } });
+  const incoming = [{ of: 'branch', name: 'origin/roomful/r1', commit: 'theirs' }];
+  const none = { files: 0, paths: [] };
+  const synced = { version: 'a01', came: [], merging: false, conflicts: none, unmarked: none };
+
+  test('is brought in before the agent starts, and the findings wait if that fails', () => {
+    const room = poll(new FollowedRoom());
+    expect(room.state.tasks).toMatchObject([{ op: 'fetch-incoming', withBase: false }]);
+    poll(room.failTask());
+    expect(room.last).toContain('`/room sync` can be tried again');
+    expect([...room.state.tasks, ...room.speaking]).toEqual([]);
+    room.command('sync').finishTask({ incoming }).finishTask({ synced }).work();
+    expect(room.speaking).toEqual(['claude']);
+  });
+});
+
+test('a room that only reviews a pull request does not follow it', () => {
+  const pull = { number: 42, url: '', state: 'open', base: 'main', branch: 'topic', fork: false, role: 'reviewer' };
+  const room = new TestRoom({ choices: { pull } }).wait(MINUTE);
+  expect(room.state.work.pull).toEqual(pull);
+  expect(room.wait(10_000 * MINUTE).state.open).toBe(false);
 });
 
 describe('the end of a pull request', () => {

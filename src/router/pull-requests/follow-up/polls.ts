@@ -54,14 +54,14 @@ function onFound(draft: Draft, pull: FollowedPull, found: Poll): void {
 
 function takeRuns(draft: Draft, { followUp, fork }: FollowedPull, { pull: { commit }, runs }: Poll): void {
   const { pushed, head } = followUp;
-  if (commit === pushed?.over && draft.now - pushed.at < HEAD_LAG_MS) return;
+  if (commit === pushed?.over && Math.abs(draft.now - pushed.at) < HEAD_LAG_MS) return;
   const known: FollowUp = head?.commit === commit ? followUp : { ...followUp, failures: undefined, handledRuns: [] };
   const failed = runs.filter(({ state }) => state === 'failed');
   // A run that has been started again since is no longer a failure.
   const kept = known.failures?.runs.filter(({ id }) => failed.some((run) => run.id === id)) ?? [];
   const waiting = [...kept, ...failed.filter((run) => isNewFailure(known, run))].slice(0, MOST_WAITING);
   const since = known.failures?.since ?? draft.now;
-  const ready = !runs.some(({ state }) => state === 'running') || draft.now - since >= SIBLING_WAIT_MS;
+  const ready = !runs.some(({ state }) => state === 'running') || Math.abs(draft.now - since) >= SIBLING_WAIT_MS;
   const ids = failed.map(({ id }) => id);
   const unknown = runs.find(({ state }) => state === 'unknown')?.summary;
   changeFollowUp(draft, {

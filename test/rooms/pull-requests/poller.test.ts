@@ -1,0 +1,110 @@
+import { pino } from 'pino';
+import { expect, test } from 'vitest';
+import { ForgeError } from '../../../src/forge/forge.ts';
+import { Poller } from '../../../src/rooms/pull-requests/poller.ts';
+import { FollowedRoom } from '../../router/pull-requests/followed-room.ts';
+import { MINUTE } from '../../router/test-room.ts';
+import { SimulatedClock } from '../../support/simulated-clock.ts';
+
+/** A forge that only counts, since these tests are about when it is asked. test/forge has the real adapters. */
+function startPoller(room = new FollowedRoom()) {
+  const clock = new SimulatedClock();
+  const site = { polls: [], replies: [], failure: undefined, replyFailure: undefined };
+  const forge = {
+    requests: 0,
+    async pullRequest() {
+      forge.requests += 6;
+      site.polls.push(clock.monotonic());
+      if (site.failure) throw new ForgeError('It says no.', site.failure);
+      return { ...room.pull, commit: room.head };
+    },
+    ci: async () => [],
+    comments: async () => room.comments,
+    async reply(_, reply) {
+      if (site.replyFailure) throw new ForgeError('It says no.', site.replyFailure);
+      site.replies.push(reply);
+    },
+  };
+  const forges = { of: async () => ({ forge, people: ['lee'] }) };
+  const poller = new Poller({ forges, clock, log: pino({ level: 'silent' }), mask: (text) => text });
+  const followed = {
+    get state() {
+      return room.state;
+    },
+    mayUse: async () => true,
+    submit: async (result) => room.polled(result) && poller.update(followed),
+  };
+  const pass = (ms: number) => {
+    poller.update(followed);
+    return clock.pass(ms, () => poller.idle());
+  };
+  const troubles = () => room.posts.filter(({ text }) => text?.includes('cannot be followed'));
+  return { room, site, poller, pass, troubles };
+}
+
+test('polls soon, backs off to five minutes while nothing happens, and speeds up after a push', async () => {
+  const { room, site, pass } = startPoller();
+  await pass(60 * MINUTE);
+  expect(site.polls[0]).toBe(2000);
+  expect(site.polls.at(-1) - site.polls.at(-2)).toBe(5 * MINUTE);
+  room.say('claude more').change().press('Push');
+  const { length } = site.polls;
+  await pass(5000);
+  expect(site.polls.length).toBeGreaterThan(length);
+});
+
+test('many pull requests share fewer than 1,000 requests an hour, and each gets its turn', async () => {
+  const { room, site, poller, pass } = startPoller();
+  const polled = new Set();
+  for (let id = 0; id < 49; id++)
+    poller.update({ state: { ...room.state, id }, mayUse: async () => true, submit: async () => polled.add(id) });
+  await pass(60 * MINUTE);
+  expect(site.polls.length * 6).toBeLessThan(1000);
+  expect(polled.size).toBe(49);
+});
+
+test('sends nothing until a rate limit has ended', async () => {
+  const { site, pass, troubles } = startPoller();
+  site.failure = { kind: 'rate-limit', waitMs: 20 * MINUTE };
+  await pass(20 * MINUTE);
+  expect([site.polls.length, troubles().length]).toEqual([1, 1]);
+  site.failure = undefined;
+  await pass(MINUTE);
+  expect(site.polls.length).toBeGreaterThan(1);
+});
+
+test('says nothing of a short outage, says a long one once, and misses no comment', async () => {
+  const { room, site, pass, troubles } = startPoller();
+  site.failure = { kind: 'down' };
+  room.comment('Add a test.');
+  await pass(4 * MINUTE);
+  expect(troubles()).toEqual([]);
+  await pass(60 * MINUTE);
+  expect(troubles()).toHaveLength(1);
+  site.failure = undefined;
+  await pass(5 * MINUTE);
+  expect(room.prompt).toContain('Add a test.');
+});
+
+test('keeps an answer through an outage, and gives up one that is refused', async () => {
+  const { room, site, pass } = startPoller(new FollowedRoom({ followUp: 'push' }));
+  const answer = (n) => room.comment('Why?').poll().answerWith(`<answer to="${n}">For speed.</answer>`);
+  answer(1);
+  site.replyFailure = { kind: 'down' };
+  await pass(MINUTE);
+  site.replyFailure = undefined;
+  await pass(MINUTE);
+  answer(2);
+  site.replyFailure = { kind: 'refused' };
+  await pass(MINUTE);
+  expect(site.replies).toMatchObject([{ key: 'answer-note-1', to: 'note-1' }]);
+  expect(room.last).toContain('An answer could not be posted on #42. It says no.');
+});
+
+test('does not poll for a room that has ended', async () => {
+  const { room, site, pass } = startPoller();
+  await pass(3000);
+  room.command('end').work();
+  await pass(60 * MINUTE);
+  expect(site.polls).toHaveLength(1);
+});
