@@ -47,7 +47,7 @@ test("a pull request is followed through a bad token, someone else's push and a 
   world.clock.advance(MINUTE);
   await polled(async () => (await world.status()).includes('CI passed'));
   await forge.merge(1, { squash: true, deleteBranch: true });
-  expect((await posted('#1 was merged')).text).toMatch(/#1 was merged · \d turns · \$0\.0\d/);
+  expect((await posted('#1 was merged ·')).text).toMatch(/#1 was merged · \d turns · \$0\.0\d/);
   await until(() => !existsSync(worktree));
   expect(world.clis.prompts('claude')).toHaveLength(turns);
   expect(await answers()).toHaveLength(1);

@@ -22,7 +22,7 @@ export function endIfOver(draft: Draft): void {
   closeAnswersQuestion(draft, what);
   changeFollowUp(draft, { over: pull.state, round: undefined, failures: undefined });
   // Ending first counts a turn that it cuts off.
-  if (!staysOpen) close(draft, what);
+  if (!staysOpen) close(draft, 'Ended with its pull request');
   const spent = total(spentBy(draft.state));
   const lines = [
     joinWithDots(what, count(spent.turns, 'turn'), cost(spent)),
