@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { test } from 'vitest';
-import { until } from '../support/wait.ts';
+import { fastForwardUntil, until } from '../support/wait.ts';
 import { MINUTE } from '../support/world.ts';
 import { startForgeWorld } from './support/forges.ts';
 
@@ -8,9 +8,11 @@ const SECRET = 'ghp_0123456789abcdefghijklmnopqrstuvwxyz';
 
 test("a pull request is followed through a bad token, someone else's push and a squash merge", async (t) => {
   const { expect } = t;
-  const { world, forge } = await startForgeWorld(t, 'github', { forge: { follow_up: 'push', people: ['Dana', 'roomful-bot'] } });
+  const { world, forge } = await startForgeWorld(t, 'github', {
+    forge: { follow_up: 'push', people: ['Dana', 'roomful-bot'] },
+  });
   /** Moves the clock on until a poll has had this effect. */
-  const polled = <Found>(find: () => Found) => until(async () => (await find()) || void world.clock.advance(1000));
+  const polled = <Found>(find: () => Found) => fastForwardUntil(world, find, 1000);
   const posted = (text: string) => polled(() => world.posts().find((post) => post.text.includes(text)));
   const answers = async () => (await forge.comments(1)).filter(({ author }) => author === 'roomful-bot');
 

@@ -181,17 +181,10 @@ describe('follow_up: push', () => {
       'the check was skipped',
       (room) => Object.assign(room, { passes: false }).change().answerWith('No.').press('Skip'),
     ],
+    ['a turn failed half way', (room) => Object.assign(room, { version: 'b00' }).fail('auth').work().press('Skip')],
     [
       'the room was ended and resumed',
       (room) => room.change('[NEXT: human]').command('end').work().command('resume').work(),
-    ],
-    [
-      'the files were edited by hand',
-      (room) =>
-        Object.assign(room.change('[NEXT: codex]').answerWith('[NEXT: human]'), { version: 'b00' })
-          .press('End')
-          .command('resume')
-          .work(),
     ],
   ])('asks if %s', (_, act) => {
     const room = pushing().poll({ runs: [failed()] });
@@ -278,7 +271,12 @@ describe('findings wait', () => {
 });
 
 describe("someone else's push", () => {
-  const found = { pull: { state: 'open', commit: 'theirs', base: 'main' }, runs: [failed()], comments: [], strangers: [] };
+  const found = {
+    pull: { state: 'open', commit: 'theirs', base: 'main' },
+    runs: [failed()],
+    comments: [],
+    strangers: [],
+  };
   const poll = (room) => room.input({ type: 'polled', result: { number: 42, found } });
   const incoming = [{ of: 'branch', name: 'origin/roomful/r1', commit: 'theirs' }];
   const none = { files: 0, paths: [] };

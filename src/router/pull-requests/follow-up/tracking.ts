@@ -1,4 +1,4 @@
-import { hasTask } from '../../activity.ts';
+import { failedHold, hasTask } from '../../activity.ts';
 import type { Draft } from '../../draft.ts';
 import type { Input } from '../../inputs.ts';
 import type { Person } from '../../model/chat.ts';
@@ -86,7 +86,8 @@ function trackRound(draft: Draft, before: RoomState, input: Input): void {
   const isTurnsOwn = input.type === 'task-succeeded' && ['checkpoint', 'check'].includes(input.result.op);
   const { version } = before.work;
   const isOthersChange = version !== undefined && state.work.version !== version && !isTurnsOwn;
-  if (isOthersChange || input.type === 'task-failed') changeRound(draft, { asks: true });
+  const hasFailed = input.type === 'task-failed' || failedHold(state) !== undefined;
+  if (isOthersChange || hasFailed) changeRound(draft, { asks: true });
 }
 
 function onPush(draft: Draft, commit: string, isUnasked: boolean): void {
