@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { messageOf } from '../base/errors.ts';
 import type { AskHost } from '../process/sandbox/sandbox.ts';
 import type { Incoming, Synced, SyncRequest } from '../router/branches/incoming.ts';
+import type { CommitStyle } from '../router/commit-text/commit-text.ts';
 import type {
   Changes,
   CheckResult,
@@ -31,6 +32,8 @@ export interface WorkspaceOps {
   /** Undoes or redoes a turn, wholly or not at all. Keeps what it replaces, and asks where it cannot be sure. */
   undo(site: RoomFolder, request: UndoRequest): Promise<UndoResult>;
   status(site: RoomFolder): Promise<GitStatus>;
+  /** The latest messages of the base's log, and with `template` its template for a pull request. */
+  commitStyle(site: RoomFolder, template: boolean): Promise<CommitStyle>;
   /** As `status`, with patches that are about to be posted. */
   diff(site: RoomFolder): Promise<GitStatus & { patches: Patch[] }>;
   /** Finds the commits that a review names, and fetches them. It is called before there is a room. */

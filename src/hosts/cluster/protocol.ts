@@ -228,6 +228,7 @@ export const CALLS = {
   checkpoint: call({ site, turn: z.int().min(0), before: gitId }, version.extend({ unsure: z.boolean().optional() })),
   undo: call({ site, request: undoRequest }, undoResult),
   status: call({ site }, status),
+  commitStyle: call({ site, template: z.boolean() }, z.object({ messages: z.array(text), template: text.optional() })),
   diff: call({ site }, status.extend({ patches: z.array(patch) })),
   findTarget: call({ site, request: targetRequestSchema }, targetLookupSchema),
   show: call(

@@ -76,6 +76,7 @@ export function remoteWorkspace(rpc: RpcClient): WorkspaceOps {
     look: (site, since) => rpc.call('look', () => ({ site, since })),
     checkpoint: (site, turn, before) => rpc.call('checkpoint', () => ({ site, turn, before })),
     undo: (site, request) => rpc.call('undo', () => ({ site, request })),
+    commitStyle: (site, template) => rpc.call('commitStyle', () => ({ site, template })),
     status: (site) => rpc.call('status', () => ({ site })),
     diff: (site) => rpc.call('diff', () => ({ site })),
     findTarget: (site, request) => rpc.call('findTarget', () => ({ site, request })),

@@ -105,6 +105,7 @@ export class RpcServer {
       look: ({ site, since }) => work.look(site, since),
       checkpoint: ({ site, turn, before }) => work.checkpoint(site, turn, before),
       undo: ({ site, request }) => work.undo(site, request),
+      commitStyle: ({ site, template }) => work.commitStyle(site, template),
       status: ({ site }) => work.status(site),
       diff: ({ site }) => work.diff(site),
       findTarget: ({ site, request }) => work.findTarget(site, request),

@@ -10,6 +10,7 @@ import type { AskHost } from '../../process/sandbox/sandbox.ts';
 import type { CheckResult } from '../../router/model/workspace.ts';
 import { leftOutWords } from '../../router/text/format-changes.ts';
 import { commit } from '../git/changes/commit.ts';
+import { commitStyle } from '../git/changes/commit-style.ts';
 import { inPlaceReport } from '../git/changes/in-place-status.ts';
 import { patchOf } from '../git/changes/patches.ts';
 import { patchesToPost } from '../git/changes/posted-diff.ts';
@@ -150,6 +151,13 @@ export function localWorkspace(
 
     status(site) {
       return inGit(site, async (room) => (await reportOf(site, room)).status);
+    },
+
+    commitStyle(site, template) {
+      return inGit(site, ({ store, worktree }) => {
+        if (!worktree) throw new Error(NO_BRANCH);
+        return commitStyle(store.history, worktree.record, workspaceOf(site, options())?.remote, template);
+      });
     },
 
     diff(site) {

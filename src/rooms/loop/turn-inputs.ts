@@ -2,6 +2,7 @@ import { messageOf } from '../../base/errors.ts';
 import { WorkerAway } from '../../hosts/fleet.ts';
 import type { RoomFolder } from '../../hosts/host.ts';
 import { isWorktreeMissing, type ReviewPatch, type WorkspaceOps } from '../../hosts/workspace-ops.ts';
+import type { CommitStyle, TextRequest } from '../../router/commit-text/commit-text.ts';
 import { COMMIT_INPUT, DIFF_INPUT, runningFlow } from '../../router/flows/flow.ts';
 import type { StepInput } from '../../router/flows/step-prompt.ts';
 import type { FolderStatus } from '../../router/inputs.ts';
@@ -26,6 +27,7 @@ export async function readTurnInputs(
     ? await readVersion(work, roomFolder, memoryOf(state, call.seat).version ?? state.work.base)
     : {};
   if (found.missing) return found;
+  if (call.describes) return { ...found, style: await readStyle(work, roomFolder, call.describes) };
   const running = call.step ? runningFlow(state) : undefined;
   const inputs: StepInput[] = [];
   for (const name of running?.step.inputs ?? []) {
@@ -57,6 +59,18 @@ async function showTarget(work: WorkspaceOps, state: RoomState): Promise<ReviewP
   return show(commits).catch((error: unknown) =>
     commits.from === undefined && !isHash(commits.to) ? show({ to: 'HEAD' }) : Promise.reject(error),
   );
+}
+
+/** A text can be written without the repository's style. */
+function readStyle(
+  work: WorkspaceOps,
+  roomFolder: RoomFolder,
+  { parts }: TextRequest,
+): Promise<CommitStyle | undefined> {
+  return work.commitStyle(roomFolder, parts.includes('description')).catch((error: unknown) => {
+    if (error instanceof WorkerAway) throw error;
+    return undefined;
+  });
 }
 
 /** Reads the folder's version and its changes. A turn can run without them. */

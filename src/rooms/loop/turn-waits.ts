@@ -67,8 +67,8 @@ export async function waitToStart(deps: RoomDeps, turn: Turn, options: WaitOptio
     const host = options.host();
     await wait(HOST_IS_FULL, () => host.reserve(turnId(loop.state, n)));
     if (signal.aborted || loop.state.tasks.length > 0) continue;
-    const { changes, inputs, ...status } = await readTurnInputs(host.work, loop.state, turn);
-    extras = { changes, inputs };
+    const { changes, inputs, style, ...status } = await readTurnInputs(host.work, loop.state, turn);
+    extras = { changes, inputs, style };
     if (!signal.aborted) await loop.submitUntilStored({ type: 'ready', turn: n, ...status });
   }
   return extras;

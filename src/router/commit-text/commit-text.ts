@@ -27,6 +27,8 @@ export interface CommitText {
   pull?: PullText;
   /** The message is made from the changed files. If an agent was to write it, `because` says why none did. One that was `unasked` still may be. */
   plain?: { because?: string; unasked?: true };
+  /** The author has had its one further try after a refusal. */
+  askedAgain?: true;
 }
 
 export type TextPart = 'message' | 'description';
@@ -41,6 +43,8 @@ export interface TextRequest {
   parts: TextPart[];
   /** The plain subject of a commit that is also a merge. */
   merge?: string;
+  /** An earlier message, and what the repository's hook said of it. */
+  refused?: { message: string; output: string };
 }
 
 /** A turn that changed files, and who asked for it. */

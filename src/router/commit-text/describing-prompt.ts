@@ -9,7 +9,11 @@ interface Material {
   text: string;
 }
 
-export function describingMaterial({ work }: RoomState, { parts }: TextRequest, style?: CommitStyle): Material[] {
+export function describingMaterial(
+  { work }: RoomState,
+  { parts, refused }: TextRequest,
+  style?: CommitStyle,
+): Material[] {
   const { typedTexts = {}, commitTexts = [] } = work;
   const typed = parts.flatMap((part) => {
     const earlierPull = part === 'description' && commitTexts.findLast(({ pull }) => pull)?.pull;
@@ -22,6 +26,12 @@ export function describingMaterial({ work }: RoomState, { parts }: TextRequest, 
     ...(style?.messages ?? []).map((text) => ({ name: 'from-the-log', text })),
     ...(template ? [{ name: 'template', text: template }] : []),
     ...typed,
+    ...(refused
+      ? [
+          { name: 'refused-message', text: refused.message },
+          { name: 'hook-output', text: refused.output },
+        ]
+      : []),
   ];
 }
 
@@ -41,6 +51,7 @@ export function describingPrompt({ parts, changes, merge }: TextRequest, materia
     has('template') &&
       "The summary fills in the repository's template: keep its headings, drop its comments, and tick only what you know to be true.",
     has('edited-by-a-person') && 'A person has edited an earlier text. Keep their wording wherever it is still true.',
+    has('hook-output') && "The repository's hook refused your message. Write one that meets the rules in its output.",
     'Add no credits and no trailer that names anyone: Roomful adds those.',
   ];
   return [

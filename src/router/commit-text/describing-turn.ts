@@ -18,6 +18,7 @@ import {
   storeText,
   type TextPart,
   type TextRequest,
+  textOf,
 } from './commit-text.ts';
 import { contributionsOf } from './credits.ts';
 import { mergeSubject, plainMessage } from './plain-message.ts';
@@ -73,6 +74,27 @@ export function textFor(
   storeText(draft, { ...plain, plain: { because: `${author.seat}'s turn to write one was cut short` } });
   beginDescribing(draft, origin, author, { of, changes, parts, merge });
   return undefined;
+}
+
+/**
+ * Asks the author once more for a message that the repository has refused, as its `commit-msg` hook may. Returns false
+ * if that has been tried, no agent can be asked, or a person wrote the message.
+ */
+export function describeAgain(
+  draft: Draft,
+  origin: Offering,
+  branch: Described & { stage: 'changed' },
+  refusal: string,
+): boolean {
+  const { state } = draft;
+  const text = textOf(state, branch.draft);
+  const author = contributionsOf(state, 'uncommitted').findLast((each) => canDescribe(state, each));
+  const isTyped = text?.message === state.work.typedTexts?.message?.text;
+  if (!text || text.plain || text.askedAgain || isTyped || !author || haltWords(state) || state.work.due) return false;
+  changeText(draft, text.of, { askedAgain: true });
+  const refused = { message: text.message, output: refusal };
+  beginDescribing(draft, origin, author, { of: text.of, changes: branch.changes, parts: ['message'], refused });
+  return true;
 }
 
 export function describingTurn({ turns }: RoomState): Turn | undefined {
@@ -133,7 +155,7 @@ export function endWithoutText(
   because: string,
   ending: Partial<Pick<TurnEnded, 'outcome' | 'usage' | 'failure'>> = {},
 ): void {
-  if (turn.call.describes) changeText(draft, turn.call.describes.of, { plain: { because } });
+  if (turn.call.describes) explainPlain(draft, turn.call.describes.of, because);
   endTurn(draft, turn, { outcome: turn.dispatched ? 'stopped' : 'put-off', ...ending });
 }
 
@@ -178,13 +200,19 @@ function takeReply(draft: Draft, seat: string, { of, parts }: TextRequest, reply
   const { message, pull } = readReply(withoutFolder(reply, draft.state.work.checkout?.folder));
   if (pull && parts.includes('description')) changeText(draft, of, { pull });
   if (!parts.includes('message')) return;
-  changeText(draft, of, message ? { message, plain: undefined } : { plain: { because: `${seat}'s reply had none` } });
+  if (message) changeText(draft, of, { message, plain: undefined });
+  else explainPlain(draft, of, `${seat}'s reply had none`);
+}
+
+/** A second try that fails leaves the first text. */
+function explainPlain(draft: Draft, of: string, because: string): void {
+  if (textOf(draft.state, of)?.plain) changeText(draft, of, { plain: { because } });
 }
 
 /** A plain command would do its work again, whatever the prompt says. */
-function canDescribe(state: RoomState, { seat }: Contribution): boolean {
+function canDescribe(state: RoomState, { seat, access }: Contribution): boolean {
   const type = seatOf(state, seat)?.type;
-  return type !== undefined && type !== 'exec';
+  return access !== undefined && type !== undefined && type !== 'exec';
 }
 
 /** Why no agent may speak now, if none may. */

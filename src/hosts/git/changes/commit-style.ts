@@ -1,5 +1,6 @@
 import { cleanText, cutTo } from '../../../router/commit-text/clean-text.ts';
 import type { CommitStyle } from '../../../router/commit-text/commit-text.ts';
+import type { WorktreeRecord } from '../room-record.ts';
 import { type Git, textOf } from '../run-git.ts';
 
 const COMMITS_READ = 200;
@@ -27,8 +28,15 @@ interface Listed {
   path: string;
 }
 
-/** Reads the log and the pull request template of a commit from before the room, so that no agent has written them. */
-export async function commitStyle(git: Git, start: string, withTemplate: boolean): Promise<CommitStyle> {
+/** Reads the log and the pull request template from the base. What the room or its branch has added does not count. */
+export async function commitStyle(
+  git: Git,
+  record: WorktreeRecord,
+  remote: string | undefined,
+  withTemplate: boolean,
+): Promise<CommitStyle> {
+  const base = remote && record.from?.base && (await git.resolve(`refs/remotes/${remote}/${record.from.base}`));
+  const start = base || record.start;
   const [messages, template] = await Promise.all([recentMessages(git, start), withTemplate && templateOf(git, start)]);
   return { messages, ...(template && { template }) };
 }
