@@ -41,7 +41,7 @@ describe.concurrent.each(PLATFORMS)('deciding from a direct message on $platform
     await w.direct(sam, 'Not committed yet');
     t.expect(w.inbox(lee).map(({ files, buttons }) => [files[0]?.name, buttons])).toEqual([
       ['changes.diff', []],
-      [undefined, ['Commit']],
+      [undefined, ['Commit', 'Edit message']],
     ]);
     t.expect(w.inbox(lee)[0].files[0].content.toString()).toContain(`+${MENDED}+// [secret]\n`);
     t.expect(commit.text).not.toContain('/room diff');

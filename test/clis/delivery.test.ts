@@ -6,6 +6,7 @@ import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
+import { COMMIT_MESSAGE } from '../support/fake-cli/describing.cjs';
 import { tempFolder } from '../support/folders.ts';
 import { until } from '../support/wait.ts';
 import { BIN } from './support/install.js';
@@ -105,6 +106,7 @@ test('Claude Code and Codex mend a package with no click or ping before Commit',
   const branch = git('for-each-ref', '--format=%(refname:short)', 'refs/remotes/origin/roomful');
   expect(git('show', '--format=', '--name-status', branch)).toBe('M\tindex.js\nA\tweeks.md');
   expect(git('show', `${branch}:index.js`)).toBe(sound.trimEnd());
+  expect(git('log', '-1', '--format=%s', branch)).toBe(COMMIT_MESSAGE);
   expect(git('status', '--porcelain')).toBe('');
   expect(git('worktree', 'list').split('\n')).toHaveLength(1);
 });

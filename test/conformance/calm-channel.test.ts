@@ -57,7 +57,13 @@ test.concurrent.for(PLATFORMS)(
         ['claude', /^Implemented/],
         ['claude', /^Mended/],
         ['codex', /^It matches/],
-        ['Roomful', /^@Dana Flow build has taken its last step, after 7 turns\.\n.*check passed on/, 'Commit', 'End'],
+        [
+          'Roomful',
+          /^@Dana Flow build has taken its last step, after 7 turns\.\n.*check passed on/,
+          'Commit',
+          'Edit message',
+          'End',
+        ],
       ].map(([name, words, ...buttons]) => [name, t.expect.stringMatching(words), ...buttons]),
     );
     t.expect(chat.calls('remove')).toEqual([]);

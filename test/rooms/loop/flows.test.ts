@@ -1,6 +1,7 @@
 import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
+import { COMMIT_MESSAGE } from '../../support/fake-cli/describing.cjs';
 import { BROKEN, MENDED, STILL_BROKEN } from '../../support/repository.ts';
 import { startRepositoryWorld } from '../../support/repository-world.ts';
 import { until } from '../../support/wait.ts';
@@ -60,7 +61,7 @@ describe.concurrent('flows', () => {
       await world.click('Commit');
       await world.post('Dana committed');
       t.expect(`${shop.git('show', `${shop.branch()}:add.js`)}\n`).toBe(MENDED);
-      t.expect(shop.git('log', '-1', '--format=%s', shop.branch())).toBe('make add add');
+      t.expect(shop.git('log', '-1', '--format=%s', shop.branch())).toBe(COMMIT_MESSAGE);
       t.expect([shop.read('add.js'), shop.git('status', '--porcelain')]).toEqual([BROKEN, '']);
     },
   );
