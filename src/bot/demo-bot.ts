@@ -16,7 +16,10 @@ export async function startDemoBot(env: Environment, wordMs: number): Promise<Bo
   const log = pino({ enabled: false });
   const mask = createMask([env]);
   const config = parseConfig('');
-  const forges = new Forges(() => ({ config, variables: {}, forgeTokens: {} }), clock);
+  const forges = new Forges(
+    () => ({ config, home: '', envFile: '', variables: {}, forgeTokens: {}, withheld: [], mask }),
+    clock,
+  );
   const roomManager = new RoomManager({ config, store: memoryStore(), host, forges, platforms: [], clock, log, mask });
   const server = new ControlServer({ roomManager, kind: 'demo', user: userName(env) });
   await roomManager.start();

@@ -21,6 +21,8 @@ export interface BotSetup {
   variables: Environment;
   /** The forges' tokens, by the name of their variable. */
   forgeTokens: Environment;
+  /** Other variables that are left out, because they hold such a token too. */
+  withheld: string[];
   mask: Mask;
 }
 
@@ -49,7 +51,7 @@ export function setupWith(env: Environment, config: Config): BotSetup {
   const { home, envFile } = configPaths(env, config.file);
   const saved = parseEnv(readConfigText(envFile) ?? '');
   const exported = Object.fromEntries(Object.entries(env).filter(([, value]) => value));
-  const { variables, forgeTokens } = takeForgeTokens(config, { ...saved, ...exported });
+  const { variables, forgeTokens, withheld } = takeForgeTokens(config, { ...saved, ...exported });
   // A key is a secret whatever its variable is called.
   const keys = config.agents.map(({ apiKeyEnv = '', env }) => ({ KEY: env[apiKeyEnv] ?? variables[apiKeyEnv] }));
   const mask = createMask([
@@ -60,16 +62,29 @@ export function setupWith(env: Environment, config: Config): BotSetup {
     ...keys,
     ...Object.keys(forgeTokens).flatMap((name) => [{ TOKEN: env[name] }, { TOKEN: saved[name] }]),
   ]);
-  return { home, config, envFile, variables, forgeTokens, mask };
+  return { home, config, envFile, variables, forgeTokens, withheld, mask };
 }
 
 /** Splits the forges' tokens off, and drops every other variable that holds one. */
-function takeForgeTokens({ forges }: Config, all: Environment): Pick<BotSetup, 'variables' | 'forgeTokens'> {
+function takeForgeTokens(
+  { file, forges, agents }: Config,
+  all: Environment,
+): Pick<BotSetup, 'variables' | 'forgeTokens' | 'withheld'> {
   const names = Array.from(forges?.values() ?? [], ({ tokenEnv }) => tokenEnv);
   const forgeTokens = Object.fromEntries(names.map((name) => [name, all[name]?.trim() || undefined]));
   const tokens = Object.values(forgeTokens).filter((token) => token !== undefined);
-  const rest = Object.entries(all).filter(([, value = '']) => !tokens.includes(value.trim()));
-  return { variables: Object.fromEntries(rest), forgeTokens };
+  const holders = (env: Environment): string[] =>
+    Object.keys(env).filter((name) => tokens.includes(env[name]?.trim() ?? ''));
+  for (const { name, env } of agents) {
+    const [variable] = holders(env);
+    if (variable)
+      throw new SetupError(
+        `${file}: agents.${name}.env.${variable} holds the forge's token, which goes to no agent. Give the agent a token of its own.`,
+      );
+  }
+  const dropped = holders(all);
+  const variables = Object.fromEntries(Object.entries(all).filter(([name]) => !dropped.includes(name)));
+  return { variables, forgeTokens, withheld: dropped.filter((name) => !names.includes(name)) };
 }
 
 /** What a host, or a probe of an agent, needs to know of the set-up. */

@@ -3,6 +3,8 @@ import { AGENT_TYPES } from '../agents/catalog/catalog.ts';
 import { ruleProblem } from '../agents/permissions/allow-commands.ts';
 import { CHAT_PLATFORMS, idPattern, isBotVariable } from '../base/platforms.ts';
 import { FOLLOW_UPS, REPOSITORY_PATTERN } from '../forge/forge.ts';
+import { baseVariables } from '../process/environment.ts';
+import { isBranchName } from '../router/branches/start-point.ts';
 import { ACCESS_LEVELS } from '../router/model/agent.ts';
 import { FORGE_TYPES } from '../router/model/pull-request.ts';
 import { LISTEN, MAX_ROUNDS, MAX_SEATS, MODES, NAME_PATTERN, RESERVED_NAMES } from '../router/model/settings.ts';
@@ -173,15 +175,16 @@ const forge = section({
       'must be the name of a variable, such as GITHUB_TOKEN. The token itself goes in the .env.',
     )
     .refine((value) => !isBotVariable(value), "names one of Roomful's own variables. Pick another, such as SHOP_TOKEN.")
+    .refine(
+      (value) => !(value in baseVariables({ [value]: 'set' })),
+      'names a variable that other programs need. Pick another, such as SHOP_TOKEN.',
+    )
     .describe('The variable that holds the token. Default: GITHUB_TOKEN or GITEA_TOKEN'),
   people: listOf(id(/^\w[\w.-]*(?:\[bot\])?$/, 'must be a login on the forge with no "@", such as octocat.')).describe(
     'Logins whose comments and pull requests may wake an agent. Default: nobody',
   ),
   follow_up: oneOf(FOLLOW_UPS).describe('push sends checked fixes to the open pull request unasked. Default: ask'),
 });
-
-/** What `git check-ref-format --branch` refuses. */
-const BAD_BRANCH = /^[-/]|[\s\p{Cc}~^:?*[\\]|\.\.|@\{|\/\/|(?:^|\/)\.|\.lock(?:\/|$)|[./]$|^(?:@|HEAD)$/u;
 
 const workspace = section({
   path: line.describe("The folder. With cluster, leave it out to give the lists and the forge of a worker's workspace"),
@@ -200,7 +203,7 @@ const workspace = section({
     .refine((value) => /^\w[\w./-]*$/.test(value), 'must be the name of a git remote, such as origin.')
     .describe('The git remote that finished work can be pushed to. Default: origin, with base or forge'),
   base: line
-    .refine((value) => !BAD_BRANCH.test(value), 'must be the name of a branch on the remote, such as main.')
+    .refine(isBranchName, 'must be the name of a branch on the remote, such as main.')
     .describe("Fetch, and start rooms from this branch of the remote. Default: the folder's HEAD"),
   forge: forge.describe('Where pull requests are opened and followed up'),
   hooks: flag.describe("Run the repository's commit hooks before work is offered. Default: true"),

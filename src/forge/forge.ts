@@ -32,6 +32,8 @@ export interface Forge {
   readonly requests: number;
   /** The login that the token belongs to, and what it may do in the repository. */
   access(signal: AbortSignal): Promise<{ login: string; canPush: boolean; defaultBranch: string }>;
+  /** Tries the token's permissions, and changes nothing. Throws for one that is needed, and words each lesser gap. */
+  checkToken(signal: AbortSignal): Promise<string[]>;
   pullRequest(number: number, signal: AbortSignal): Promise<PullRequest>;
   /** The open pull request from a branch of this repository. */
   findPullRequest(branch: string, signal: AbortSignal): Promise<PullRequest | undefined>;

@@ -1,4 +1,3 @@
-import type { ForgeType } from '../router/model/pull-request.ts';
 import { type ForgeAddress, REPOSITORY_PATTERN } from './forge.ts';
 
 const SCP_LIKE = /^(?:[^/]*@)?(\[[\da-f:]+\]|[^/:@[\]]+):(?!\/\/|:)(.+)$/i;
@@ -25,14 +24,7 @@ export function addressOfRemote(remote: string): Partial<ForgeAddress> {
   return { repository, ...(url && { url }) };
 }
 
-/** The type of a site that its name gives away. */
-export function typeOfSite(url: string): ForgeType | undefined {
-  const { hostname } = new URL(url);
-  if (/^github\.|\.ghe\.com$/.test(hostname)) return 'github';
-  return /^(?:gitea|forgejo)\.|^codeberg\.org$/.test(hostname) ? 'gitea' : undefined;
-}
-
-export function isLoopback({ hostname }: URL): boolean {
+function isLoopback({ hostname }: URL): boolean {
   return /^(?:localhost|127(?:\.\d+){3}|\[::1\])$/.test(hostname);
 }
 

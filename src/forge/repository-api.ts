@@ -5,7 +5,7 @@ import type { Hunks } from './hunks.ts';
 
 /** What differs between forges. Its writes are plain, and `RepositoryForge` makes them safe to repeat. */
 export interface RepositoryApi
-  extends Pick<Forge, 'access' | 'pullRequest' | 'findPullRequest' | 'open' | 'ci' | 'log'> {
+  extends Pick<Forge, 'access' | 'checkToken' | 'pullRequest' | 'findPullRequest' | 'open' | 'ci' | 'log'> {
   discussion(number: number, signal: AbortSignal): Promise<Discussion>;
   /** The lines of a commit of the pull request that can take a comment. */
   hunks(number: number, commit: string, signal: AbortSignal): Promise<Hunks>;

@@ -33,6 +33,10 @@ export class RepositoryForge implements Forge {
     return this.#api.access(signal);
   }
 
+  checkToken(signal: AbortSignal): Promise<string[]> {
+    return this.#api.checkToken(signal);
+  }
+
   pullRequest(number: number, signal: AbortSignal): Promise<PullRequest> {
     return this.#api.pullRequest(number, signal);
   }

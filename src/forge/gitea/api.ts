@@ -2,6 +2,7 @@ import { z } from 'zod';
 import type { CiRun, PullRequest } from '../../router/model/pull-request.ts';
 import type { Forge, NewPullRequest } from '../forge.ts';
 import type { Client } from '../http/client.ts';
+import { unless } from '../http/failures.ts';
 import type { Account, Call, Site } from '../http/site.ts';
 import { type Hunks, hunksOfDiff } from '../hunks.ts';
 import {
@@ -80,6 +81,14 @@ export class GiteaApi implements RepositoryApi {
     const login = await this.#client.login(signal);
     const found = await this.#client.json(this.#call('', 'read the settings', signal), repositorySchema);
     return { login, canPush: !found.archived && found.permissions?.push === true, defaultBranch: found.default_branch };
+  }
+
+  /** Gitea checks a scope before it reads a body, so an empty one shows the scope and makes nothing. */
+  async checkToken(signal: AbortSignal): Promise<string[]> {
+    const writes = { '/pulls': 'open a pull request', '/issues/0/comments': 'comment on a pull request' };
+    for (const [path, to] of Object.entries(writes))
+      await unless([422], this.#client.text({ ...this.#call(path, to, signal), body: {} }));
+    return this.#ci.gaps(signal);
   }
 
   async pullRequest(number: number, signal: AbortSignal): Promise<PullRequest> {

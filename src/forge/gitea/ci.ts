@@ -28,6 +28,8 @@ const STATES: Record<string, CiRun['state'] | undefined> = {
   error: 'failed',
   failure: 'failed',
 };
+/** Gitea 1.25 lists runs only for a repository's owners, and older versions not at all. */
+const NO_LIST = [403, 404];
 const JOB_PAGE = /(\/actions\/runs\/\d+)\/jobs\/\d+$/;
 
 /** Every CI reports to Gitea by statuses, and so does Gitea Actions. */
@@ -57,22 +59,34 @@ export class GiteaCi {
     });
   }
 
+  /** A sentence, if the repository uses Actions and its logs are out of reach. */
+  async gaps(signal: AbortSignal): Promise<string[]> {
+    const first = (path: string): Call => ({ ...this.#call(path, signal), query: { limit: '1', page: '1' } });
+    const tasks = await unless(
+      NO_LIST,
+      this.#client.json(first('/actions/tasks'), z.object({ total_count: z.number() })),
+    );
+    if (!tasks?.total_count || (await unless(NO_LIST, this.#client.text(first('/actions/runs')))) !== undefined)
+      return [];
+    return [
+      "The logs of Actions cannot be read, so an agent gets only a failed job's name and summary. That takes Gitea 1.26, or 1.25 and an owner's token.",
+    ];
+  }
+
   /** The numbers in a job's link are not the ids that the API takes, so the job is found by that link. */
   async log({ id, url = '' }: CiRun, signal: AbortSignal): Promise<string | undefined> {
     const [jobPage, runPage] = JOB_PAGE.exec(url) ?? [];
     if (!jobPage || !runPage) return undefined;
-    // Older versions have no such lists.
-    const absent = [403, 404];
     const runsCall = { ...this.#call('/actions/runs', signal), query: { head_sha: id.split(':')[1] ?? '' } };
     const runs = await unless(
-      absent,
+      NO_LIST,
       this.#client.pages(runsCall, runsSchema, (page) => page.workflow_runs ?? []),
     );
     const run = runs?.find((each) => each.html_url.endsWith(runPage));
     if (!run) return undefined;
     const jobsCall = this.#call(`/actions/runs/${run.id}/jobs`, signal);
     const jobs = await unless(
-      absent,
+      NO_LIST,
       this.#client.pages(jobsCall, jobsSchema, (page) => page.jobs ?? []),
     );
     const job = jobs?.find((each) => each.html_url.endsWith(jobPage));

@@ -5,7 +5,7 @@ import { type Forge, ForgeError, type NewPullRequest } from '../forge.ts';
 import type { Client } from '../http/client.ts';
 import { unless } from '../http/failures.ts';
 import type { Account, Call, Site } from '../http/site.ts';
-import { type Hunks, rangesIn } from '../hunks.ts';
+import { type Hunks, hunksOfDiff, rangesIn } from '../hunks.ts';
 import {
   account,
   authorOf,
@@ -78,14 +78,21 @@ export class GitHubApi implements RepositoryApi {
 
   async access(signal: AbortSignal): ReturnType<Forge['access']> {
     const login = await this.#client.login(signal);
+    const found = await this.#client.json(this.#call('', 'read the settings', signal), repositorySchema);
+    return { login, canPush: !found.archived && found.permissions?.push === true, defaultBranch: found.default_branch };
+  }
+
+  /** GitHub does not say whether a fine-grained token may write, so only its first write shows that. */
+  async checkToken(signal: AbortSignal): Promise<string[]> {
     const { value, headers } = await this.#client.answer(this.#call('', 'read the settings', signal), repositorySchema);
-    // Only a classic token has scopes. Without one it still reads a public repository, and fails at its first write.
+    // Only a classic token has scopes. With none, it still reads a public repository.
     const scopes = headers.get('x-oauth-scopes')?.split(/,\s*/);
     if (scopes && !scopes.includes('repo') && !scopes.includes('public_repo')) {
       const { tokenEnv, tokenPage: page } = this.#client.site;
       throw new ForgeError(`The token in ${tokenEnv} lacks the scope repo. Add it at ${page}.`, { kind: 'token' });
     }
-    return { login, canPush: !value.archived && value.permissions?.push === true, defaultBranch: value.default_branch };
+    await this.findPullRequest(value.default_branch, signal);
+    return this.#ci.gaps(value.default_branch, signal);
   }
 
   async pullRequest(number: number, signal: AbortSignal): Promise<PullRequest> {
@@ -152,15 +159,12 @@ export class GitHubApi implements RepositoryApi {
   async hunks(number: number, commit: string, signal: AbortSignal): Promise<Hunks> {
     const { base, head } = await this.#pull(number, signal);
     const call = (path: string): Call => this.#call(path, `read the changes in pull request #${number}`, signal);
-    const comparison = z.object({ files: z.array(fileSchema).optional() });
-    const files = await unless(
-      [404, 422],
-      head.sha === commit
-        ? this.#client.list(call(`/pulls/${number}/files`), fileSchema)
-        : this.#client
-            .json(call(`/compare/${base.sha}...${encodeURIComponent(commit)}`), comparison)
-            .then((compared) => compared.files),
-    );
+    if (head.sha !== commit) {
+      const compare = call(`/compare/${base.sha}...${encodeURIComponent(commit)}`);
+      const diff = this.#client.text({ ...compare, accept: 'application/vnd.github.diff' });
+      return hunksOfDiff((await unless([404, 406, 422], diff)) ?? '');
+    }
+    const files = await unless([422], this.#client.list(call(`/pulls/${number}/files`), fileSchema));
     return new Map(files?.map(({ filename, patch = '' }) => [filename, rangesIn(patch)]));
   }
 

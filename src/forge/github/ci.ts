@@ -80,6 +80,12 @@ export class GitHubCi {
     return [...checks, ...(statuses ?? [this.#unreadable('Commit statuses', 'Give it read access to them')])];
   }
 
+  /** A sentence for each kind of result that the token may not read. */
+  async gaps(branch: string, signal: AbortSignal): Promise<string[]> {
+    const runs = (await unless([404, 422], this.runs(branch, signal))) ?? [];
+    return runs.filter(({ id }) => id.startsWith('unreadable:')).map(({ name, summary }) => `${name}: ${summary}`);
+  }
+
   async log({ id }: CiRun, signal: AbortSignal): Promise<string | undefined> {
     const [, kind, number] = /^(job|check):(\d+)$/.exec(id) ?? [];
     if (kind === 'job') return this.#client.log(this.#call(`/actions/jobs/${number}/logs`, signal));

@@ -25,6 +25,7 @@ export interface Call {
   /** Under the API's address. */
   path: string;
   query?: Record<string, string>;
+  accept?: string;
   /** Makes it a write, by POST unless `method` says otherwise. */
   body?: object;
   method?: 'DELETE';

@@ -101,6 +101,7 @@ export class Transport {
     const headers = {
       ...site.headers,
       'user-agent': 'roomful',
+      ...(call.accept && { accept: call.accept }),
       ...(call.body && { 'content-type': 'application/json' }),
       ...(exchange.etag && { 'if-none-match': exchange.etag }),
     };

@@ -1,28 +1,25 @@
 import type { Clock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { Network } from '../../base/network/network.ts';
-import type { BotSetup } from '../../config/load.ts';
+import { type BotSetup, hostSetup } from '../../config/load.ts';
 import { type Forge, type ForgeAddress, type ForgeConfig, ForgeError } from '../../forge/forge.ts';
 import { addressOfRemote } from '../../forge/remote-address.ts';
 import type { Sites } from '../../forge/sites.ts';
-import { remoteUrl } from '../../hosts/git/remote-url.ts';
-import { trustedVariables } from '../../process/sandbox/from-config.ts';
+import { remoteUrls } from '../../hosts/git/remote/remote-url.ts';
 
 export interface WorkspaceForge extends ForgeAddress, Pick<ForgeConfig, 'type' | 'people' | 'followUp'> {
   forge: Forge;
 }
 
-type ForgeSetup = Pick<BotSetup, 'config' | 'variables' | 'forgeTokens'>;
-
 /** The forge of each workspace, under the bot's current config. */
 export class Forges {
-  readonly #setup: () => ForgeSetup;
+  readonly #setup: () => BotSetup;
   readonly #clock: Clock;
   /** A remote is read once for each version of the config. */
   readonly #addresses = new WeakMap<ForgeConfig, Promise<ForgeAddress>>();
   #sites: Promise<Sites> | undefined;
 
-  constructor(setup: () => ForgeSetup, clock: Clock) {
+  constructor(setup: () => BotSetup, clock: Clock) {
     this.#setup = setup;
     this.#clock = clock;
   }
@@ -48,7 +45,7 @@ export class Forges {
     return { forge, type, ...address, people, followUp };
   }
 
-  #address(setup: ForgeSetup, workspace: string, config: ForgeConfig): Promise<ForgeAddress> {
+  #address(setup: BotSetup, workspace: string, config: ForgeConfig): Promise<ForgeAddress> {
     const address = this.#addresses.get(config) ?? forgeAddress(setup, workspace, config);
     this.#addresses.set(config, address);
     address.catch(() => this.#addresses.delete(config));
@@ -57,21 +54,16 @@ export class Forges {
 }
 
 /** Only the config and the user's own repository on this host say where the token goes: no room's folder, and no worker. */
-async function forgeAddress(
-  { config, variables }: ForgeSetup,
-  name: string,
-  forge: ForgeConfig,
-): Promise<ForgeAddress> {
+export async function forgeAddress(setup: BotSetup, name: string, forge: ForgeConfig): Promise<ForgeAddress> {
   if (forge.url && forge.repository) return { url: forge.url, repository: forge.repository };
   const missing = (why: string, keys = '`url` and `repository`'): ForgeError =>
     configError(`${why} Set ${keys} under \`workspaces.${name}.forge\` in the bot's config.`);
-  const { path, remote } = config.workspaces.find((each) => each.name === name) ?? {};
+  const { path, remote } = setup.config.workspaces.find((each) => each.name === name) ?? {};
   if (!path || !remote) throw missing(`The bot's host has no folder of workspace ${name}.`);
-  const written = await remoteUrl(path, remote, trustedVariables({ ...config, env: variables })).catch(
-    (error: unknown) => {
-      throw missing(`The remote of workspace ${name} could not be read. ${messageOf(error)}`);
-    },
-  );
+  const urls = await remoteUrls(path, hostSetup(setup)).catch((error: unknown) => {
+    throw missing(`The remote of workspace ${name} cannot say where the token goes. ${messageOf(error)}`);
+  });
+  const written = urls.get(remote);
   if (written === undefined) throw missing(`The repository of workspace ${name} has no remote ${remote}.`);
   const found = addressOfRemote(written);
   const [url, repository] = [forge.url ?? found.url, forge.repository ?? found.repository];

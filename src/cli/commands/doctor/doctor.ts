@@ -18,7 +18,9 @@ import { parseConfig } from '../../../config/parse.ts';
 import { readConfigText } from '../../../config/read-text.ts';
 import { checkWorkerConfig } from '../../../config/workspace-access.ts';
 import { type Finding, failed, orFailed, passed, warning } from '../../../platforms/doctor-findings.ts';
+import type { Workspace } from '../../../router/model/workspace.ts';
 import { refuseDamaged } from '../../../store/damaged-database.ts';
+import { checkBase, checkForges } from './forges.ts';
 import { formatFindings } from './format-findings.ts';
 import { checkAgents, checkSandbox, checkWorkspace } from './host.ts';
 import { checkPlatforms } from './platforms.ts';
@@ -65,7 +67,6 @@ export async function runChecks(invocation: Invocation, worker = false): Promise
   }
 
   if (setup) {
-    const { variables } = setup;
     const { workspaces } = setup.config;
     // A bot with workers needs no CLI and no repository on its own host.
     const runsAgents = config && (worker || !config.cluster);
@@ -73,17 +74,23 @@ export async function runChecks(invocation: Invocation, worker = false): Promise
     const usesRedis = config && (worker || config.cluster || config.store);
     const redis = usesRedis ? await (await import('./redis.ts')).checkRedis(setup, worker) : [];
     const sandbox = runsAgents ? checkSandbox(setup) : [];
-    const [agents, platforms, folders] = await Promise.all([
+    const [agents, platforms, folders, forges] = await Promise.all([
       runsAgents ? checkAgents(setup) : [],
       worker ? [] : checkPlatforms(invocation, setup, config?.allow),
-      runsAgents ? Promise.all(workspaces.map((workspace) => checkWorkspace(workspace, variables))) : [],
+      runsAgents ? Promise.all(workspaces.map((workspace) => checkFolder(setup, workspace))) : [],
+      worker ? [] : checkForges(setup),
     ]);
     const exposed = exposureWarnings(setup, workspaces, systemClock).map((text) => warning('workspaces', text));
     const plugins = await orFailed('plugin', checkPlugins(setup.config));
-    findings.push(...[sandbox, agents, platforms, redis, folders, exposed, plugins].flat());
+    findings.push(...[sandbox, agents, platforms, redis, ...folders, forges, exposed, plugins].flat());
   }
   const mask = setup?.mask ?? createMask([env]);
   return findings.map((each) => ({ ...each, detail: mask(each.detail), fix: each.fix && mask(each.fix) }));
+}
+
+async function checkFolder(setup: BotSetup, workspace: Workspace): Promise<Finding[]> {
+  const folder = await checkWorkspace(workspace, setup.variables);
+  return [folder, ...(folder.status === 'failed' ? [] : await checkBase(setup, workspace))];
 }
 
 function checkNode(): Finding {

@@ -78,7 +78,7 @@ export async function askWorkspace(
   if (flags.trust && !committed)
     throw new SetupError('--trust needs a --workspace that is a git repository with a commit.');
   if (!path) return undefined;
-  const question = 'Give each room its own git worktree, from your last commit? If not, agents work in your checkout.';
+  const question = 'Give each room its own git worktree and branch? If not, agents work in your checkout.';
   const worktree =
     flags.worktree ?? (committed ? !prompts.interactive || (await prompts.confirm(question)) : undefined);
   const trust = flags.trust ?? (committed && prompts.interactive && (await askTrust(prompts, path, env)));

@@ -14,6 +14,7 @@ import { parseConfig } from '../../../config/parse.ts';
 import { readConfigText } from '../../../config/read-text.ts';
 import { didYouMean } from '../../../config/value-types.ts';
 import { askAgents, askWorkspace } from './agents-and-workspace.ts';
+import { askForge, askKeptForges } from './forge.ts';
 import { CONNECT_DIALOGUES, type ConnectedPlatform } from './platforms.ts';
 import { Cancelled, type PromptStreams, Prompts } from './prompts.ts';
 import { TokenCollector } from './tokens.ts';
@@ -66,6 +67,8 @@ async function setUp(invocation: Invocation, flags: InitFlags, prompts: Prompts)
   const workspace = kept ? undefined : await askWorkspace(prompts, setup, flags);
 
   const tokens = new TokenCollector(prompts, setup, env, flags.force);
+  const remote = workspace && (await askForge(prompts, setup, tokens, workspace));
+  await askKeptForges(prompts, setup, tokens);
   const connections: ConnectedPlatform[] = [];
   for (const { name } of await askPlatforms(prompts, tokens, flags.platform))
     connections.push(await CONNECT_DIALOGUES[name](prompts, tokens));
@@ -78,7 +81,7 @@ async function setUp(invocation: Invocation, flags: InitFlags, prompts: Prompts)
   if (kept) addToAllow(prompts, kept, ids, parse);
   else {
     const access = missingSandbox(setup, systemClock) ? 'ask' : 'auto';
-    const text = configText({ allow: ids, agents, access, workspace });
+    const text = configText({ allow: ids, agents, access, workspace, remote });
     if (existsSync(file)) prompts.say('info', `The old config is now ${backUpFile(file)}.`);
     saveFile(file, text);
     prompts.say('success', `Wrote ${file}. Its comments explain what you can change.`);

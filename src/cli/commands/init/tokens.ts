@@ -6,6 +6,7 @@ import { PLATFORM_NAMES, type PlatformInfo } from '../../../base/platforms.ts';
 import { hasAnyToken, readApiUrl } from '../../../config/chat-tokens.ts';
 import type { BotSetup } from '../../../config/load.ts';
 import { readConfigText } from '../../../config/read-text.ts';
+import { FORGE_TYPES } from '../../../router/model/pull-request.ts';
 import type { Prompts } from './prompts.ts';
 import { saveVariables } from './write-files.ts';
 
@@ -42,6 +43,10 @@ export class TokenCollector {
     return hasAnyToken(this.#setup, [platform]);
   }
 
+  isSaved(name: string): boolean {
+    return Boolean(this.#saved(name)) && !this.#env[name];
+  }
+
   /** The address that replaces a platform's API. It is saved with the tokens, or a later start would send them elsewhere. */
   apiUrl(platform: PlatformInfo): string | undefined {
     const name = platform.apiUrl.variable;
@@ -53,8 +58,8 @@ export class TokenCollector {
   async obtain<Result>(prompt: TokenPrompt<Result>): Promise<Result> {
     const { name, steps } = prompt;
     const prompts = this.#prompts;
-    const { envFile, variables } = this.#setup;
-    let token = cleanToken(variables[name] ?? '');
+    const { envFile, variables, forgeTokens } = this.#setup;
+    let token = cleanToken(variables[name] ?? forgeTokens[name] ?? '');
     if (token) {
       const outcome = await this.#check(prompt, token);
       if (!(outcome instanceof SetupError)) return this.#keep(name, token, false).then(() => outcome);
@@ -116,7 +121,9 @@ export class TokenCollector {
 /** Advice to set a variable makes no sense at a prompt for its value. */
 const SET_VARIABLE_HINT = / (?:Set SLACK_\w+ to|Choose Reset Token) .*$/;
 
-const ASSIGNMENT = new RegExp(`^(?:export\\s+)?(?:${PLATFORM_NAMES.join('|').toUpperCase()})\\w+\\s*=\\s*`);
+const ASSIGNMENT = new RegExp(
+  `^(?:export\\s+)?(?:${[...PLATFORM_NAMES, ...FORGE_TYPES].join('|').toUpperCase()})\\w+\\s*=\\s*`,
+);
 
 /** Reduces pasted text to the token. People paste a whole line of a `.env`, or a header's value. */
 function cleanToken(pasted: string): string {

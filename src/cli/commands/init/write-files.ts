@@ -8,21 +8,22 @@ import { packageFile } from '../../../base/package-files.ts';
 import { writeFileAtomic } from '../../../base/write-file.ts';
 import type { Config } from '../../../config/config.ts';
 import { readConfigText } from '../../../config/read-text.ts';
+import { TOKEN_VARIABLES } from '../../../forge/forge.ts';
 import type { Access } from '../../../router/model/agent.ts';
 import type { Workspace } from '../../../router/model/workspace.ts';
+import type { RemoteAnswers } from './forge.ts';
 
 interface InitAnswers {
   allow: string[];
   agents: string[];
   access: Access;
   workspace?: Workspace;
+  remote?: RemoteAnswers;
 }
 
 const SCHEMA = pathToFileURL(packageFile('config/roomful.schema.json'));
 
-export function configText({ allow, agents, access, workspace }: InitAnswers): string {
-  const scalar = (text: string): string => stringify(text, { lineWidth: 0, blockQuote: false }).trimEnd();
-  const commentOut = (lines: string[]): string[] => lines.map((line) => `# ${line}`);
+export function configText({ allow, agents, access, workspace, remote }: InitAnswers): string {
   const agentLines = (names: string[]): string[] => [
     'agents:',
     ...names.flatMap((name) => [`  ${name}:`, `    access: ${access}`, '    # prompt: What this agent is for.']),
@@ -35,6 +36,7 @@ export function configText({ allow, agents, access, workspace }: InitAnswers): s
     ...(worktree ? ['    # setup: npm ci # prepares each new worktree'] : []),
     '    # check: npm test # runs whenever the agents finish with changes',
     `    ${trust ? '' : '# '}trust: true # loads the repository's committed skills, commands, subagents, hooks and MCP servers`,
+    ...(remote ? remoteLines(remote) : []).map((line) => `    ${line}`),
   ];
   return [
     `# yaml-language-server: $schema=${SCHEMA.href}`,
@@ -62,6 +64,32 @@ export function configText({ allow, agents, access, workspace }: InitAnswers): s
     '  # budget: { usd: 20 }',
     '',
   ].join('\n');
+}
+
+function remoteLines({ remote, base, forge }: RemoteAnswers): string[] {
+  const lines = [
+    ...(remote === 'origin' ? [] : [`remote: ${scalar(remote)}`]),
+    ...(base ? [`base: ${scalar(base)} # each room fetches this branch, and starts from it`] : []),
+  ];
+  if (!forge) return lines;
+  const { type, url, repository, login } = forge;
+  const keys = [
+    `forge: # for pull requests, with ${TOKEN_VARIABLES[type]} in the .env`,
+    `  type: ${type}`,
+    `  url: ${scalar(url)}`,
+    `  repository: ${scalar(repository)}`,
+    `  people: [${login ? scalar(login) : ''}] # the logins whose comments may wake an agent`,
+    '  # follow_up: push # sends checked fixes to the open pull request unasked',
+  ];
+  return [...lines, ...(login ? keys : commentOut(keys))];
+}
+
+function scalar(text: string): string {
+  return stringify(text, { lineWidth: 0, blockQuote: false }).trimEnd();
+}
+
+function commentOut(lines: string[]): string[] {
+  return lines.map((line) => `# ${line}`);
 }
 
 /** The same text with more ids under `allow`, or undefined if it is laid out in a way that this would damage. */
