@@ -33,6 +33,8 @@ agents:
 #     path: ~/code/shop
 #     setup: npm ci # prepares each room's own worktree
 #     check: npm test # run whenever the agents finish with changes
+#     base: main # each room fetches this branch of origin, and starts from it
+#     forge: { type: github, people: [octocat] } # for pull requests, with GITHUB_TOKEN in the .env
 
 # What agents may reach beside their folder and their model. For another host, the room is asked.
 # sandbox:

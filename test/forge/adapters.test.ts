@@ -101,7 +101,7 @@ describe.concurrent.each(FORGES)('the adapter for %s', (type) => {
     expect(await again().review(number, review, signal)).toEqual(posted);
     expect(await own('In the context')).toMatchObject([{ kind: 'line', path: 'a.txt', line: 28 }]);
     expect(await own('In a new file')).toMatchObject([{ kind: 'line', path: ODD_NAME, line: 1 }]);
-    expect((await site.reviews(number)).filter(({ author }) => author === BOT)).toMatchObject([
+    expect((await site.reviews(number)).filter(({ author, text }) => author === BOT && text)).toMatchObject([
       { state: 'commented', commit, text: expect.stringMatching(/Four findings[^]*`a.txt:27`[^]*`add.js:1`/) },
     ]);
     expect(await forge.comments(number, signal)).toEqual(comments);

@@ -84,6 +84,7 @@ describe.concurrent("a forge's token", () => {
     const { expect } = t;
     const [shop, dumps] = [makeRepository(), tempFolder()];
     const dump = (name) => `export -p > ${join(dumps, name)}`;
+    shop.git('remote', 'add', 'origin', shop.path);
     mkdirSync(join(shop.path, '.git/hooks'), { recursive: true });
     writeFileSync(join(shop.path, '.git/hooks/pre-commit'), `#!/bin/sh\n${dump('hook')}\n`, { mode: 0o755 });
     // Claude Code is passed variables of these names.
@@ -97,13 +98,22 @@ describe.concurrent("a forge's token", () => {
       access: 'full',
       config: { room: { agents: ['claude'] } },
     });
-    world.clis.script('claude', [{ edit: 'a.txt', content: 'a\n' }, `I found ${TOKEN} somewhere`]);
+    world.clis.script('claude', [{ edit: 'a.txt', content: 'a\n' }, 'Written']);
     world.mention('write a file');
-    await world.post('I found [secret] somewhere');
     await until(() => readdirSync(dumps).length === 3);
 
     const launches = world.clis.launches('claude');
     expect(launches.at(-1).env.ANTHROPIC_OTHER).toBe('passed on');
+    const files = [dumps, world.machine.home].flatMap((folder) =>
+      readdirSync(folder, { recursive: true }).map((name) => join(folder, name)),
+    );
+    expect(files.filter((file) => statSync(file).isFile() && readFileSync(file).includes(TOKEN))).toEqual([]);
+
+    // With no sandbox, an agent can find it by itself.
+    await world.post('The check passed');
+    world.clis.script('claude', `I found ${TOKEN} somewhere`);
+    world.mention('look around');
+    await world.post('I found [secret] somewhere');
     expect(JSON.stringify([launches, world.posts(), world.logs()])).not.toContain(TOKEN);
 
     const { forges } = world.bot().roomManager.services;
@@ -122,12 +132,6 @@ describe.concurrent("a forge's token", () => {
       ),
     );
     expect(gone.message).toContain('has no `forge`');
-
-    await world.stop();
-    const files = [dumps, world.machine.home].flatMap((folder) =>
-      readdirSync(folder, { recursive: true }).map((name) => join(folder, name)),
-    );
-    expect(files.filter((file) => statSync(file).isFile() && readFileSync(file).includes(TOKEN))).toEqual([]);
   });
 
   it("goes only to a site that the config or the user's own remote names", async ({ expect }) => {
