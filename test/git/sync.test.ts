@@ -98,7 +98,12 @@ describe.concurrent('a sync', { timeout: 120_000 }, () => {
     const { expect } = context;
     const lines = '1\n2\n3\n4\n5\n6\n';
     const bench = await remoteBench(context, {
-      files: { 'app/a.txt': lines, 'app/lock': lines, 'far/b.txt': 'far\n', '.gitattributes': '*.bin filter=lfs -text\n' },
+      files: {
+        'app/a.txt': lines,
+        'app/lock': lines,
+        'far/b.txt': 'far\n',
+        '.gitattributes': '*.bin filter=lfs -text\n',
+      },
       setup: 'echo by setup >> app/lock',
     });
     const { root, repo, git, gitIn, origin, colleague, status } = bench;
@@ -113,13 +118,22 @@ describe.concurrent('a sync', { timeout: 120_000 }, () => {
     const { folder } = await bench.prepare();
     put(folder, { 'app/a.txt': `own\n${lines}` });
     await bench.commit();
-    const theirs = { 'app/a.txt': `${lines}theirs\n`, 'app/lock': `theirs\n${lines}`, 'far/b.txt': 'changed\n', 'app/big.bin': 'content\n' };
+    const theirs = {
+      'app/a.txt': `${lines}theirs\n`,
+      'app/lock': `theirs\n${lines}`,
+      'far/b.txt': 'changed\n',
+      'app/big.bin': 'content\n',
+    };
     colleague('main', theirs);
 
     await bench.sync();
     const files = ['app/a.txt', 'app/big.bin', 'far/b.txt'].map((name) => text(folder, name));
     expect(files).toEqual([`own\n${lines}theirs\n`, 'content\n', undefined]);
-    expect(await status()).toMatchObject({ changes: { paths: ['app/a.txt'] }, leftOut: [], branch: { changes: { files: 0 } } });
+    expect(await status()).toMatchObject({
+      changes: { paths: ['app/a.txt'] },
+      leftOut: [],
+      branch: { changes: { files: 0 } },
+    });
     await bench.push(await bench.commit());
     expect(origin('diff', '--name-only', 'main', 'roomful/r1')).toBe('app/a.txt');
   });

@@ -1,0 +1,49 @@
+import { describe, test } from 'vitest';
+import { apiOf } from '../support/control-api.ts';
+import { startFakeDiscord } from '../support/fake-discord/fake-discord.ts';
+import { startFakeSlack } from '../support/fake-slack/fake-slack.ts';
+import { until } from '../support/wait.ts';
+import { FORGES, startForgeWorld } from './support/forges.ts';
+
+describe.concurrent.each(FORGES)('on %s', (type) => {
+  test('a room refuses what it cannot work on, and takes a pull request through a sync with conflicts', async (t) => {
+    const { world, forge } = await startForgeWorld(t, type, {
+      startFake: type === 'github' ? startFakeSlack : startFakeDiscord,
+      access: 'full',
+      workspace: { check: 'true' },
+    });
+    await forge.push({ branch: 'topic', files: { 'add.js': 'topic\n' } });
+    const number = await forge.openPull({ branch: 'topic', by: 'sam' });
+    const [{ url }] = await forge.pulls();
+    const { client } = apiOf(world);
+    const refusal = (choices: object) =>
+      client.open({ text: 'go', choices }).then(({ answer }) => answer?.text, String);
+    t.expect(await refusal({ branch: 'nope' })).toContain('origin has no branch nope');
+    t.expect(await refusal({ branch: 'main' })).toContain('never pushes straight to that');
+    t.expect(await refusal({ branch: '--upload-pack=x' })).toContain('cannot be the name of a branch');
+    t.expect(await refusal({ pr: 99 })).toMatch(/99/);
+    t.expect(await refusal({ pr: `${forge.url}/other/shop/pull/1` })).toContain('is not one of');
+    t.expect(await client.rooms()).toEqual([]);
+
+    const main = await forge.push({ branch: 'main', files: { 'add.js': 'main\n', 'more.js': 'main\n' } });
+    world.command(`/room start agents=claude pr=${url}`);
+    await world.post('on topic');
+    const mend = forge.down();
+    world.command('/room sync');
+    await world.post('The connection to origin failed');
+    mend();
+    world.refillBursts();
+    world.clis.script('claude', [{ edit: 'add.js', content: 'both\n' }, 'Resolved. [DONE]']);
+    world.command('/room sync');
+    t.expect(await world.prompt('claude')).toMatch(/not in the forge's `people`[^]*These have conflicts: "add.js"/);
+    const offer = await until(() => world.posts().findLast(({ buttons }) => buttons.includes('Push')));
+    t.expect(offer.text).toMatch(/1 file \+1/);
+    t.expect(offer.text).not.toContain('check passed');
+    await world.click('Push');
+    await world.post(/pushed \w{7}/);
+    t.expect(forge.git('rev-parse', 'topic^2')).toBe(main);
+
+    await forge.close(number);
+    t.expect(await refusal({ pr: `#${number}` })).toContain('is closed');
+  });
+});
