@@ -52,6 +52,7 @@ const COMMAND_ROWS: Record<string, Row> = {
   stop: { needs: 'member', scene: 'asking', stores: 'Lee stopped claude' },
   diff: { needs: 'member', reply: /git repository/ },
   undo: { needs: 'member', reply: /git repository/ },
+  sync: { needs: 'member', reply: /nothing to sync/ },
   redo: { needs: 'member', reply: /git repository/ },
   pause: { needs: 'member', stores: 'Lee paused the room' },
   end: { needs: 'member', stores: 'Ended by Lee' },

@@ -123,7 +123,7 @@ export function clearFloor(draft: Draft, outcome: string): void {
   closePanel(draft);
   releaseHold(draft, outcome);
   draft.changeFloor({ queue: [], interjections: [], paused: false, doneIn: null });
-  draft.dropTasks('prepare', 'check', 'inspect', 'offer');
+  draft.dropTasks('prepare', 'check', 'inspect', 'offer', 'fetch-incoming');
   draft.changeWork({ due: null, sentBack: null });
 }
 

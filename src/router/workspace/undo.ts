@@ -1,4 +1,5 @@
 import { isBusy, speakingTurns } from '../activity.ts';
+import { SYNC } from '../branches/incoming.ts';
 import { cancelDescribing } from '../commit-text/describing-turn.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
@@ -71,8 +72,8 @@ export function onUndo(draft: Draft, done: TaskResult<'undo'>): void {
   }
   setVersion(draft, version);
   if (restored.files > 0) {
-    const what = `${asker.name} ${direction === 'undo' ? 'undid' : 'redid'} ${seat}'s last changes.`;
-    const when = direction === 'undo' ? 'before that turn' : 'before the undo';
+    const what = `${asker.name} ${direction === 'undo' ? 'undid' : 'redid'} ${seat === SYNC ? seat : `${seat}'s last changes`}.`;
+    const when = direction === 'undo' ? `before ${seat === SYNC ? seat : 'that turn'}` : 'before the undo';
     const back = direction === 'undo' ? '`/room redo` reverses this.' : '';
     const tell = (...parts: string[]): string => parts.filter(Boolean).join(' ');
     draft.postNotice(place, tell(what, `Back as ${when}: ${pathWords(restored, NAMES_SHOWN)}.`, stays, back));
@@ -128,7 +129,11 @@ function askToConfirm(draft: Draft, task: TaskResult<'undo'>, result: UndoResult
 }
 
 function askToSkipTurn(draft: Draft, { seat, what }: Checkpoint & { kind: 'stuck' }, origin: Origin): void {
-  const text = `Nothing was undone. The last turn to change files was ${seat}'s. ${what}`;
+  const why =
+    seat === SYNC
+      ? 'The last change was a sync that can no longer be taken back.'
+      : `The last turn to change files was ${seat}'s.`;
+  const text = `Nothing was undone. ${why} ${what}`;
   const earlier = draft.state.work.checkpoints?.at(-2);
   if (!earlier) return draft.postNotice(origin.place, `${text} Ask an agent to mend it.`);
   const question = `${text} Ask an agent to mend it, or leave it and undo ${earlier.seat}'s turn before that.`;

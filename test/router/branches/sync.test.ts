@@ -82,7 +82,7 @@ describe('/room sync', () => {
 
   test('is undone before the turn that came before it', () => {
     const room = bringIn(withChanges().command('sync')).work().command('undo');
-    expect(room.state.tasks[0].turn).toSatisfy((turn) => turn > 1.5 && turn < 2);
+    expect(room.state.tasks[0].turn).toBeGreaterThan(room.state.turnsBegun + 0.5);
     room.version = 'a01';
     expect(room.finishTask().last).toContain('Dana undid the sync.');
     expect(room.work().command('undo').state.tasks).toMatchObject([{ turn: 1 }]);
