@@ -6,7 +6,7 @@ import { until } from '../support/wait.ts';
 import { FORGES, startForgeWorld } from './support/forges.ts';
 
 describe.concurrent.each(FORGES)('on %s', (type) => {
-  test('a room refuses what it cannot work on, and takes a pull request through a sync with conflicts', async (t) => {
+  test('a room refuses what it cannot work on, takes a pull request through a sync with conflicts, and explains a refused push', async (t) => {
     const { world, forge } = await startForgeWorld(t, type, {
       startFake: type === 'github' ? startFakeSlack : startFakeDiscord,
       access: 'full',
@@ -42,6 +42,18 @@ describe.concurrent.each(FORGES)('on %s', (type) => {
     await world.click('Push');
     await world.post(/pushed \w{7}/);
     t.expect(forge.git('rev-parse', 'topic^2')).toBe(main);
+
+    await forge.protect('topic');
+    world.refillBursts();
+    world.clis.script('claude', [{ edit: 'add.js', content: 'more\n' }, 'Done. [DONE]']);
+    world.say('more');
+    await world.click('Push');
+    await world.post('Nothing was pushed. A rule on origin protects topic.');
+    forge.refuse(/git-receive-pack/, { status: 401 });
+    world.refillBursts();
+    await until(() => world.posts().at(-1).buttons.includes('Push'));
+    await world.click('Push');
+    await world.post("Nothing was pushed. origin did not accept the host's git credentials.");
 
     await forge.close(number);
     t.expect(await refusal({ pr: `#${number}` })).toContain('is closed');

@@ -125,7 +125,7 @@ export class RoomOpener {
 
   /** Adds where the room starts, unless its flow has said. The settings depend on whether that code is trusted. */
   async #withStart(deps: Services & SetupDeps, place: Place, setup: NewRoom): Promise<NewRoom> {
-    const isFound = setup.choices.start !== undefined || 'review' in setup.choices;
+    const isFound = (setup.choices.start ?? setup.choices.review) !== undefined;
     const choices = { ...setup.choices, ...(!isFound && (await findStart(deps, setup.settings, setup.choices))) };
     if (!choices.start?.untrusted) return { ...setup, choices };
     const { check, remote } = settingsOf(deps, place, choices);

@@ -42,11 +42,13 @@ export async function dryRun(setup: BotSetup, args: RunArguments, json: boolean)
   const isolated =
     worktree === 'auto' ? (await gitState(path, setup.variables).catch(() => 'none')) === 'committed' : worktree;
   const agents = room.seats.map(({ name, type, access, command }) => ({ name, type, access, command }));
+  const { branch, pr } = args.choices;
   const lines = [
     joinWithDots(
       flow ? `Flow ${flow.name}` : `A ${mode} room`,
       workspace ? `workspace ${workspace}` : `folder ${folder}`,
       isolated && 'in a worktree',
+      !review && startWords(args.choices, room.settings),
       check && `check: ${check}`,
     ),
     ...(target === args.target ? [] : [`The target is ROOMFUL.md, which opens with: ${target.split('\n')[0]}`]),
@@ -57,9 +59,19 @@ export async function dryRun(setup: BotSetup, args: RunArguments, json: boolean)
     'Nothing was run.',
   ];
   const text = json
-    ? JSON.stringify({ target, review, workspace, folder, agents, ...(flow ? { flow } : { mode }) }, null, 2)
+    ? JSON.stringify(
+        { target, review, branch, pr, workspace, folder, agents, ...(flow ? { flow } : { mode }) },
+        null,
+        2,
+      )
     : lines.join('\n');
   process.stdout.write(`${(json ? escapeTerminalJson : escapeTerminal)(setup.mask(text))}\n`);
+}
+
+/** Nothing is looked up, so the names are as they were typed. */
+function startWords({ branch, pr }: RunArguments['choices'], { base }: RoomSetup['settings']): string | false {
+  if (pr !== undefined) return `on pull request ${pr}`;
+  return branch === undefined ? base !== undefined && `from ${base}` : `on ${branch}`;
 }
 
 type PreparedRoom = RoomSetup & { flow?: Flow; target: string; review?: ReviewTarget };
