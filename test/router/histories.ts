@@ -154,9 +154,28 @@ const EVENTS = [
   [1, (room, n) => press(room, [{ action: 'thread:r1:1' }, { action: 'replace:r1:1' }, { action: 'show:r1' }], n)],
 ].flatMap(([weight, act]) => Array(weight).fill(act));
 
+/** The agent answers a comment, or else a poll finds something. */
+function followUp(room, n) {
+  const [turn] = room.state.turns;
+  const comment = room.state.work.pull.followUp.round?.comments[0];
+  if (comment && turn?.dispatched) {
+    if (n % 2) room.version = `a${turn.n}`;
+    return room.reply(`<answer to="${comment.n}"${n % 3 ? '' : ' fixed'}>So.</answer> [DONE]`);
+  }
+  const id = `found-${room.batches.length}`;
+  const found = {
+    pull: { state: pick(['merged', 'closed', ...Array(14).fill('open')], n), commit: 'c0ffee', base: 'main' },
+    runs: (n >> 4) % 2 ? [{ id, name: 'lint', state: 'failed' }] : [],
+    comments: (n >> 5) % 3 ? [{ id, author: 'lee', text: 'Why?', url: '', at: room.now }] : [],
+    strangers: [],
+  };
+  room.input({ type: 'polled', result: { number: PULL.number, found } });
+}
+
 function play(room, [event, n, host]) {
   if (!room.state.open && host % 2) room.command('resume');
-  pick(EVENTS, event)(room, n);
+  if (room.state.work.pull?.followUp && (event >> 12) % 3 === 0) followUp(room, n);
+  else pick(EVENTS, event)(room, n);
   // Mostly the host answers at once. Otherwise the next event meets its tasks.
   for (let tasks = 0; host % 5 > 0 && room.state.tasks.length > 0 && !room.state.work.away; tasks++)
     answerTask(room, (host >> 3) + tasks);
@@ -172,7 +191,7 @@ const settings = fc.record({
 });
 const seats = ['a', seat('b', { models: ['small', 'large'] }), seat('c', { access: 'read-only' })];
 const inWorktree = (extra) => new TestWorkspaceRoom({ seats, remote: 'origin', mode: 'directed', ...extra });
-const inForge = () => new PullRequestRoom({ seats, mode: 'directed' });
+const inForge = (extra?) => new PullRequestRoom({ seats, mode: 'directed', ...extra });
 const inFlow = () =>
   inWorktree({ seats: ['claude', 'codex'], topic: 'Fix it', choices: { flow: BUILD }, sandboxed: true });
 const OPENINGS = [
@@ -181,7 +200,8 @@ const OPENINGS = [
   (chosen) => inWorktree(chosen),
   () => inWorktree({ sandboxed: true }),
   () => inForge(),
-  () => inForge().say('go').change('[DONE]').press('Open pull request').say('go').change('[DONE]'),
+  ({ listen }) =>
+    inForge(listen === 'everyone' && { followUp: 'push' }).say('go').change('[DONE]').press('Open pull request').say('go').change('[DONE]'),
   inFlow,
   () => inFlow().answerWith('The plan.').answerWith('VERDICT: APPROVED'),
   () => inWorktree({ clustered: true, check: undefined }),

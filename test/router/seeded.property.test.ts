@@ -148,6 +148,7 @@ test('whatever holds a room up is shown by /room status, with buttons that all w
       flow?.gate,
       work.asking,
       work.stranded,
+      work.pull?.followUp?.round,
     ];
     const posts = [...asked, work.delivery, work.delivery?.offer].flatMap((each) => each?.post ?? []);
     expect(questions).toHaveLength(
