@@ -249,6 +249,7 @@ export const CALLS = {
     { site, message: text, unasked: z.boolean().optional() },
     z.discriminatedUnion('outcome', [
       z.object({ outcome: z.literal('accepted'), message: text }),
+      z.object({ outcome: z.literal('failed'), problem: text }),
       z.object({ outcome: z.literal('refused'), hook: z.enum(COMMIT_HOOKS), how: text, output: text }),
     ]),
   ),

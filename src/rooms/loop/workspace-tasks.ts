@@ -43,6 +43,11 @@ export async function runWorkspaceTask(
     case 'offer':
       return { ...task, ...(await work.status(roomFolder)) };
     case 'check': {
+      if (task.message)
+        return {
+          ...task,
+          hooked: await work.messageHooks(roomFolder, mask(task.message.text), signal, ask, task.unasked),
+        };
       // The check can run without a version, but its result then applies to none.
       const seen = state.work.checkout?.git ? await work.look(roomFolder).catch(ignoreUnlessFolderIsGone) : undefined;
       const hasHook = state.work.checkout?.hooks?.includes('pre-commit');

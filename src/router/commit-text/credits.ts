@@ -1,5 +1,6 @@
 import type { Draft } from '../draft.ts';
 import type { Person } from '../model/chat.ts';
+import type { HookedMessage } from '../model/workspace.ts';
 import { type RoomState, seatOf } from '../state.ts';
 import { cutTo, withoutUnseen } from './clean-text.ts';
 import { type Contribution, changeText, textOf } from './commit-text.ts';
@@ -11,7 +12,14 @@ const CHAT_ID = /^(?:[UWB](?=[A-Z]*\d)[A-Z\d]{7,}|\d{15,})$/;
 const TRAILER = /^[A-Za-z][\w-]*: \S/;
 
 /** The trailers that Roomful adds. */
-export const OWN_TRAILER = /^(?:Requested|Assisted|Approved)-by:/i;
+const OWN_TRAILER = /^(?:Requested|Assisted|Approved)-by:/i;
+
+export function withoutOwnTrailers(text: string): string {
+  return text
+    .split('\n')
+    .filter((line) => !OWN_TRAILER.test(line))
+    .join('\n');
+}
 
 export function addContribution(draft: Draft, { people, ...contribution }: Omit<Contribution, 'agent'>): void {
   const { checkout, contributions = [], checkpoints = [] } = draft.state.work;
@@ -57,16 +65,32 @@ export function closeCredits(draft: Draft): void {
 export function recordCommit(draft: Draft, of: string | undefined, commit: string): void {
   if (of !== undefined) changeText(draft, of, { of: commit });
   closeCredits(draft);
-  draft.changeWork({ typedTexts: null });
+  draft.changeWork({ typedTexts: null, hookedMessage: null });
 }
 
-/**
- * A draft's whole message. No trailer has an e-mail address: a made-up one may be a stranger's on the forge, and a real
- * one is not Roomful's to publish.
- */
+/** A draft's whole message, as the repository's hooks have left it. */
 export function commitMessage(state: RoomState, of: string | undefined, approver?: Person): string {
-  // An offer that an earlier release posted has no text.
-  const message = textOf(state, of)?.message ?? plainMessage({ files: 0, paths: [] });
+  const result = hookResult(state, of);
+  return withCredits(state, result?.outcome === 'accepted' ? result.message : writtenMessage(state, of), approver);
+}
+
+export function messageForHooks(state: RoomState, of: string | undefined): string {
+  return withCredits(state, writtenMessage(state, of));
+}
+
+/** What the hooks made of a draft's message, if they have read it as it is now. */
+export function hookResult(state: RoomState, of: string | undefined): HookedMessage | undefined {
+  const { hookedMessage } = state.work;
+  return hookedMessage && hookedMessage.text === messageForHooks(state, of) ? hookedMessage.result : undefined;
+}
+
+/** An offer that an earlier release posted has no text. */
+function writtenMessage(state: RoomState, of: string | undefined): string {
+  return textOf(state, of)?.message ?? plainMessage({ files: 0, paths: [] });
+}
+
+/** No trailer has an e-mail address: a made-up one may be a stranger's on the forge, and a real one is not Roomful's to publish. */
+function withCredits(state: RoomState, message: string, approver?: Person): string {
   const { people, agents } = creditsOf(state, 'uncommitted');
   const trailers = [
     ...people.map((name) => `Requested-by: ${name}`),

@@ -1,7 +1,7 @@
 import type { Draft } from '../draft.ts';
 import type { TurnEnded } from '../events.ts';
 import type { Input } from '../inputs.ts';
-import { beginJob, changeJob } from '../jobs/job.ts';
+import { beginJobWithoutOwner } from '../jobs/job.ts';
 import type { Branch, GitStatus } from '../model/workspace.ts';
 import { goalOf } from '../pull-requests/goal.ts';
 import { withoutFolder } from '../pull-requests/proposal.ts';
@@ -188,11 +188,7 @@ function beginDescribing(draft: Draft, origin: Offering, { seat, access }: Contr
   const call: Call = { kind: 'call', by: 'mode', seat, asker, place, access, describes };
   draft.changeWork({ due: { asker, place, ...(!ping && { quiet: true }) } });
   draft.changeFloor({ idle: false });
-  // After a command there is no job, and this one's end pings nobody.
-  if (!draft.state.job) {
-    beginJob(draft, origin);
-    changeJob(draft, { owners: [] });
-  }
+  beginJobWithoutOwner(draft, origin);
   beginTurn(draft, call);
 }
 

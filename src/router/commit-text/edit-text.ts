@@ -17,7 +17,7 @@ import {
   type TextPart,
   textOf,
 } from './commit-text.ts';
-import { OWN_TRAILER } from './credits.ts';
+import { withoutOwnTrailers } from './credits.ts';
 import { EDIT_DESCRIPTION, EDIT_MESSAGE } from './offer-parts.ts';
 
 const FORMS = {
@@ -98,8 +98,7 @@ function wordsOf(text: CommitText, part: TextPart): string {
 /** A person may add trailers such as `Signed-off-by`. Roomful's own are added later, so a pasted copy goes. */
 function cleanTyped(typed: string, part: TextPart): string {
   if (part === 'description') return joinPull(splitPull(cleanText(typed)));
-  const lines = cleanText(typed).split('\n');
-  return cleanMessage(lines.filter((line) => !OWN_TRAILER.test(line)).join('\n'));
+  return cleanMessage(withoutOwnTrailers(cleanText(typed)));
 }
 
 function problemWith(typed: string): string | undefined {

@@ -1,7 +1,8 @@
 import type { Choice } from '../draft.ts';
 import type { RoomState } from '../state.ts';
+import { hasMessageHooks } from '../workspace/check-command.ts';
 import type { CommitText } from './commit-text.ts';
-import { commitMessage } from './credits.ts';
+import { commitMessage, hookResult } from './credits.ts';
 
 export const EDIT_MESSAGE = ['Edit message', 'message'] satisfies Choice;
 export const EDIT_DESCRIPTION = ['Edit description', 'description'] satisfies Choice;
@@ -18,11 +19,20 @@ export function offerParts(state: RoomState, commit?: CommitText, pull?: string)
   if (!commit) return { words: '', code: pull, edits: pull === undefined ? [] : [EDIT_DESCRIPTION] };
   const message = commitMessage(state, commit.of);
   const because = commit.plain?.because;
+  const result = hookResult(state, commit.of);
+  const refusal = result?.outcome === 'refused' ? result : undefined;
   const words = [
     '\nThe commit gets this message, and `Approved-by` with the name of whoever approves.',
     because ? ` It is made from the changed files, as ${because}.` : '',
+    refusal
+      ? `\nThe repository's ${refusal.hook} hook REFUSED it, and ${refusal.how}. Edit it, or go on regardless.`
+      : '',
+    result?.outcome === 'failed' ? `\nThe repository's hooks could not read it. ${result.problem}` : '',
+    !result && hasMessageHooks(state) ? "\nThe repository's hooks have not read it, as this host has no sandbox." : '',
   ].join('');
-  if (pull === undefined) return { words, code: message, edits: [EDIT_MESSAGE] };
-  const code = `── Commit ──\n${message}\n\n── Pull request ──\n${pull}`;
-  return { words, code, edits: [EDIT_MESSAGE, EDIT_DESCRIPTION] };
+  const parts = Object.entries({ Commit: message, Hook: refusal?.output, 'Pull request': pull }).filter(
+    ([, text]) => text,
+  );
+  const code = parts.length > 1 ? parts.map(([name, text]) => `── ${name} ──\n${text}`).join('\n\n') : message;
+  return { words, code, edits: pull === undefined ? [EDIT_MESSAGE] : [EDIT_MESSAGE, EDIT_DESCRIPTION] };
 }

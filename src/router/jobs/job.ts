@@ -30,6 +30,13 @@ export function beginJob(draft: Draft, { asker, place }: Origin): void {
   if (!draft.state.job) draft.emit({ type: 'job-began', place, owner: asker });
 }
 
+/** For work that follows a click or a command, where no job is under way. Its end pings nobody. */
+export function beginJobWithoutOwner(draft: Draft, origin: Origin): void {
+  if (draft.state.job) return;
+  beginJob(draft, origin);
+  changeJob(draft, { owners: [] });
+}
+
 /** Nothing that was stopped has finished, so whoever asked for it is not told that it has. */
 export function dropOwners(draft: Draft, call: Call): void {
   const askers = askersOf(call).map(({ id }) => id);

@@ -14,6 +14,7 @@ import type {
   Checkout,
   CheckResult,
   GitStatus,
+  HookedMessage,
   Patch,
   Prepared,
   UndoRequest,
@@ -68,6 +69,8 @@ export interface WorkspaceState {
   /** The texts of the latest drafts and commits, oldest first. */
   commitTexts?: CommitText[];
   typedTexts?: TypedTexts;
+  /** The last message that the repository's hooks have read. */
+  hookedMessage?: { text: string; result: HookedMessage };
   contributions?: Contribution[];
   /** The room has been told that it shares its folder, or that its changes cannot be tracked. */
   shared?: boolean;
@@ -108,8 +111,14 @@ interface TaskTypes {
   ];
   undo: [Origin & UndoRequest & { seat: string }, { result: UndoResult }];
   diff: [Origin, RoomDiff];
-  /** With `unasked`, nobody has approved the check, so it runs in the sandbox or not at all. It has no `result` if there was nothing to run. */
-  check: [Origin & { unasked?: boolean }, { result?: CheckResult; version?: string; fixed?: Changes }];
+  /**
+   * With `unasked`, nobody has approved the check, so it runs in the sandbox or not at all. It has no `result` if there was
+   * nothing to run. With `message`, only the hooks for a commit message run, and the offer follows.
+   */
+  check: [
+    Origin & { unasked?: boolean; message?: { text: string; ping: boolean } },
+    { result?: CheckResult; version?: string; fixed?: Changes; hooked?: HookedMessage },
+  ];
   /** Writes a flow's output. In git that leaves a checkpoint, whose number lies halfway between two turns. */
   write: [
     { path: string; text: string; by?: { turn: number; seat: string } },

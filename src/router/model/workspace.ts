@@ -69,6 +69,7 @@ export type PreCommitResult = CheckResult & { version: string; fixed?: Changes }
 /** What the repository's hooks make of a commit message. */
 export type HookedMessage =
   | { outcome: 'accepted'; message: string }
+  | { outcome: 'failed'; problem: string }
   | ({ outcome: 'refused'; hook: CommitHook } & Pick<CheckResult, 'how' | 'output'>);
 
 export interface Prepared {

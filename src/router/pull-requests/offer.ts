@@ -1,5 +1,5 @@
 import { joinPull } from '../commit-text/commit-text.ts';
-import { commitMessage, creditsOf } from '../commit-text/credits.ts';
+import { commitMessage, creditsOf, hookResult } from '../commit-text/credits.ts';
 import { textFor } from '../commit-text/describing-turn.ts';
 import { offerParts } from '../commit-text/offer-parts.ts';
 import type { Choice, Draft } from '../draft.ts';
@@ -10,6 +10,7 @@ import { closingNothing } from '../text/forge-text.ts';
 import { count, joinWithDots } from '../text/format.ts';
 import { changeWords, leftOutWords, shortId } from '../text/format-changes.ts';
 import { asQuotation, showInvisible } from '../text/invisible-characters.ts';
+import { hasMessageHooks } from '../workspace/check-command.ts';
 import {
   closingWords,
   type GitStatusResult,
@@ -62,6 +63,7 @@ export function askToSend(draft: Draft, found: GitStatusResult, branch: Offerabl
  */
 function pushUnasked(draft: Draft, found: GitStatusResult, branch: Offerable, goal: Goal): boolean {
   if (goal.kind !== 'update' || found.op !== 'offer' || !found.ping || branch.stage !== 'changed') return false;
+  if (hasMessageHooks(draft.state) && hookResult(draft.state, branch.draft)?.outcome !== 'accepted') return false;
   if (!branch.sends || historyWords(branch.sends, goal.remote) !== '' || branch.sends.commits > 1) return false;
   const { asker, place, version, leftOut } = found;
   const what = joinWithDots(changeWords(branch.changes), checkSentence(draft.state));

@@ -5,3 +5,7 @@ export function checkCommand({ settings, work }: RoomState): string | undefined 
   const hook = work.checkout?.hooks?.includes('pre-commit') && 'git hook run pre-commit';
   return [hook, settings.check].filter(Boolean).join(' && ') || undefined;
 }
+
+export function hasMessageHooks({ work }: RoomState): boolean {
+  return work.checkout?.hooks?.some((hook) => hook !== 'pre-commit') === true;
+}

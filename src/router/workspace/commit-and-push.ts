@@ -1,6 +1,7 @@
 import { isBusy } from '../activity.ts';
 import { closeCredits } from '../commit-text/credits.ts';
 import { textFor } from '../commit-text/describing-turn.ts';
+import { awaitsMessageHooks } from '../commit-text/message-hooks.ts';
 import { offerParts } from '../commit-text/offer-parts.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
@@ -51,7 +52,7 @@ function askToCommit(draft: Draft, found: GitStatusResult, branch: Branch & { st
   closeCommitQuestion(draft, 'that is out of date');
   draft.changeWork({ delivery: { stage: 'changed' } });
   const commitText = draft.floor.hold ? undefined : textFor(draft, found, branch);
-  if (!commitText) return;
+  if (!commitText || awaitsMessageHooks(draft, found, branch)) return;
   const goal = goalOf(draft.state);
   if (goal) return askToSend(draft, found, branch, goal);
   const { changes, merges } = branch;

@@ -1,5 +1,6 @@
 import { onFetched, onMerged, onSyncFailed } from '../branches/sync.ts';
 import { cancelDescribing } from '../commit-text/describing-turn.ts';
+import { onMessageHooked } from '../commit-text/message-hooks.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { closeGate, onInspected } from '../flows/gates.ts';
@@ -36,7 +37,7 @@ export function onTaskSucceeded(draft: Draft, done: TaskResult): void {
       postDiff(draft, done.place, done);
       return draft.state.open ? onGitStatus(draft, done) : setVersion(draft, done.version);
     case 'check':
-      return onChecked(draft, done);
+      return done.hooked ? onMessageHooked(draft, done, done.hooked) : onChecked(draft, done);
     case 'write':
       return onWritten(draft, done);
     case 'inspect':
@@ -80,6 +81,7 @@ export function onTaskFailed(
     case 'offer':
       return postStatus(draft, task, `The room's changes could not be read. ${problem}`);
     case 'check': {
+      if (task.message) return onMessageHooked(draft, task, { outcome: 'failed', problem });
       const text = `The check could not be run. ${problem}`;
       skipCheck(draft);
       return draft.state.turns.length > 0 ? addNote(draft, task.place, text) : holdForFailingCheck(draft, task, text);

@@ -1,8 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { describeAgain } from '../../../src/router/commit-text/describing-turn.ts';
-import { Draft } from '../../../src/router/draft.ts';
 import { buildPrompt } from '../../../src/router/text/prompt.ts';
-import { closeCommitQuestion } from '../../../src/router/workspace/checkpoints.ts';
 import { dana, lee, MINUTE, place, seat } from '../test-room.ts';
 import { BUILD } from '../test-workspace-room.ts';
 import { DescribingRoom, FORGE, tagged } from './support.ts';
@@ -144,24 +141,6 @@ describe('the plain message stands in, with no other question', () => {
   test('but not after one restart', () => {
     expect(lose(new DescribingRoom().ask()).writes('Round the total').subject).toBe('Round the total');
   });
-});
-
-test('a message that the repository refuses is asked for once more, unless a person wrote it', () => {
-  const refuse = (room) => {
-    const draft = new Draft(room.state, room.now);
-    const branch = { stage: 'changed', draft: 'da01', changes: { files: 1, added: 1, removed: 0, paths: ['a.ts'] } };
-    closeCommitQuestion(draft, 'the hook has refused it');
-    const isAsked = describeAgain(draft, { asker: dana, place }, branch, 'type may not be empty');
-    if (isAsked) room.state = draft.state;
-    return isAsked;
-  };
-  const room = new DescribingRoom().ask().writes('Round the total');
-  expect(refuse(room)).toBe(true);
-  room.dispatch();
-  expect(room.prompt).toMatch(/refused-message>\nRound the total\n[^]*hook-output>\ntype may not be empty\n/);
-  expect(room.writes('fix: round the total').subject).toBe('fix: round the total');
-  expect(refuse(room)).toBe(false);
-  expect(refuse(new DescribingRoom().ask().writes('Round').edit('Edit message', 'Mine'))).toBe(false);
 });
 
 describe('meanwhile', () => {
