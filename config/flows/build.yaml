@@ -10,6 +10,7 @@ steps:
 
   - name: review
     role: review
+    findings: true
     prompt: |
       Review the latest plan against the request and the code. Look for what would make it fail: a wrong assumption,
       a case that it misses, a simpler way. Hold it back only for what matters.
@@ -26,6 +27,7 @@ steps:
 
   - name: compare
     role: review
+    findings: true
     inputs: ["@diff"]
     prompt: |
       Compare the diff with the approved plan. Say what is missing, what goes beyond the plan, and what looks wrong.

@@ -27,6 +27,7 @@ steps:
 
   - name: review
     role: review
+    findings: true
     inputs: ["@diff"]
     prompt: |
       Review the diff against the approved decision. Say what is missing, what goes beyond it, and what looks wrong.

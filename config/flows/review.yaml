@@ -1,36 +1,30 @@
-# Blind reviews of one commit, merged into one list, then fixed and verified.
-# The target may open with a commit or a range, as in "main..HEAD look at the locking". Without one, it is HEAD.
+# Blind reviews of some changes. Roomful merges their findings into one list, which is then fixed and verified.
+# The target may open with a branch, a range, a commit or a pull request, as in "topic look at the locking". Without one, it is HEAD.
 name: review
 steps:
   - name: review
     agents: all
     role: review
+    findings: true
     inputs: ["@commit"]
     prompt: |
-      Review this commit, with whatever focus people have asked for. Read the code around it.
-      List each real fault with its file and line, what goes wrong, and how serious that is. Leave out matters of taste.
-
-  - name: merge
-    role: plan
-    prompt: |
-      Merge the reviews into one numbered list, the most serious finding first. Join findings that are the same.
-      For each, give the file and line, the fault, and "found by" with every agent that found it. Drop nothing, and add
-      nothing of your own. If people have asked for changes to the list, give it again whole, with those made.
+      Review these changes, with whatever focus people have asked for. Read the code around them.
+      Report each real fault. Leave out matters of taste.
     approve_after: true
 
   - name: fix
     role: implement
     prompt: |
-      Fix the findings on the approved list, except any that people have told you to drop. Do not commit.
-      For each number, say what you changed, or why you hold that it is no fault.
+      Fix the open findings, and any fault in a review that is not on their list, except what people have told you to drop.
+      Change nothing else, and do not commit.
 
   - name: check
     check: true
 
   - name: verify
     role: review
+    findings: true
     inputs: ["@diff"]
     prompt: |
-      Verify the fixes from the diff and the code, not from what was claimed. Then give the list again under the same
-      numbers, with who found each, and end every finding with one of these words and a short reason:
-      fixed (you have confirmed it), dropped (people or all agents let it go), disputed (anything else).
+      Verify the fixes from the diff and the code, not from what was claimed. Check every finding that is open or disputed.
+      Report as new only a fault that the fixes have brought in.

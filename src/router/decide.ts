@@ -19,6 +19,7 @@ import type { BotMessage } from './model/views.ts';
 import { takeAnswers } from './pull-requests/follow-up/answers.ts';
 import { onPolled } from './pull-requests/follow-up/polls.ts';
 import { trackFollowUp } from './pull-requests/follow-up/tracking.ts';
+import { offerReview } from './pull-requests/post-review.ts';
 import { followGoal } from './pull-requests/sending.ts';
 import { onClick } from './questions/button-handlers.ts';
 import { declineUnseen, onInquiry, withdrawInquiry } from './questions/inquiries.ts';
@@ -74,6 +75,7 @@ export function decide(
   trackFollowUp(draft, state, input);
   followGoal(draft);
   advance(draft);
+  offerReview(draft);
   withdrawTaskRequests(draft);
   askIfWorkerAway(draft);
   giveUpErasing(draft);

@@ -1,4 +1,5 @@
 import type { Transcript, TranscriptMessage, TranscriptTurn } from '../export/transcript.ts';
+import type { FindingsView } from '../router/findings/view.ts';
 import type { ChecklistItem } from '../router/model/agent.ts';
 import type { Place } from '../router/model/chat.ts';
 import type { RoomPullRequest } from '../router/model/pull-request.ts';
@@ -62,6 +63,8 @@ export interface RoomSummary {
     /** A loop has stopped at its cap without its reviewer's approval, and no person has passed a gate since. */
     unapproved?: boolean;
   };
+  /** Absent until a step of its flow has reviewed. */
+  findings?: FindingsView;
   workspace?: string;
   folder?: string;
   /** Where its agents work, on their host, and its own branch there. */

@@ -3,6 +3,7 @@ import { readTranscript, totalsFor } from '../export/transcript.ts';
 import type { RoomAtBatch, RoomReader } from '../rooms/room-reader.ts';
 import { awaitsAnswer, isBusy } from '../router/activity.ts';
 import type { Batch, RoomEvent } from '../router/events.ts';
+import { findingsOf } from '../router/findings/view.ts';
 import { runningFlow, stepWords } from '../router/flows/flow.ts';
 import { type OpenQuestion, openQuestions } from '../router/questions/open-questions.ts';
 import type { OutboxItem, RoomState } from '../router/state.ts';
@@ -45,6 +46,7 @@ export function summarize({ n, state }: RoomAtBatch): RoomSummary {
     card: { title, text, buttons },
     mode: settings.mode,
     flow: flowOf(state),
+    findings: findingsOf(state),
     workspace: settings.workspace,
     folder: state.choices.folder,
     checkout: checkout && { folder: checkout.folder, branch: checkout.branch },

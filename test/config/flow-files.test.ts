@@ -84,7 +84,7 @@ describe('casting', () => {
       { roster: [seat('claude', { access: 'read-only' }), seat('codex'), seat('x', { type: 'codex' })] },
       'claude x codex  x',
     ],
-    ['review', { roles: { review: 'google' } }, 'claude+codex claude claude  google'],
+    ['review', { roles: { review: 'google' } }, 'claude+codex claude  google'],
     ['debate', {}, 'claude+codex claude claude  codex-reviewer'],
   ])('%s with %j', (flow, wish, seats) => {
     expect(seatsOf(load(flow, wish))).toBe(seats);
@@ -120,6 +120,7 @@ test.each([
   ['  - { name: c, inputs: [~/.ssh/id] }', 'outside the workspace'],
   ['  - { name: c, output: .git/hooks/x }', "inside git's own folder"],
   ['  - { name: c, role: review, access: full }', ':4: steps.access must be read-only'],
+  ['  - { name: c, findings: true }', ':4: steps.findings needs `role: review`'],
   ['  - { name: c, check: npm test }', ':4: steps.check must be true'],
   ['  - { name: c, check: true, agent: claude }', 'has no meaning in a check step'],
   ['  - { name: c, aprove_after: true }', 'Did you mean "approve_after"?'],

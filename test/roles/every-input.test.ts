@@ -79,6 +79,7 @@ const BUTTON_ROWS: Record<string, Row> = {
   keep: { needs: 'approver', ...stale },
   message: { needs: 'approver', ...stale },
   description: { needs: 'approver', ...stale },
+  review: { needs: 'approver', ...stale },
   continue: { needs: 'approver', ...stale },
   proceed: { needs: 'member', ...stale },
   choose: { needs: 'member', ...stale },

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { MODES } from '../../src/router/model/settings.ts';
 import { parseAction } from '../../src/router/questions/button-handlers.ts';
 import { cardOf } from '../../src/router/text/card.ts';
+import { atReviewGate } from './findings/review-room.ts';
 import { dana, lee, MINUTE, seat, TestRoom } from './test-room.ts';
 import { BUILD, TestWorkspaceRoom } from './test-workspace-room.ts';
 import { PULL, PullRequestRoom } from './workspace/pull-request-room.ts';
@@ -214,6 +215,7 @@ const OPENINGS = [
       .say('go')
       .change('[DONE]'),
   inFlow,
+  () => atReviewGate(),
   () => inFlow().answerWith('The plan.').answerWith('VERDICT: APPROVED'),
   () => inWorktree({ clustered: true, check: undefined }),
 ];

@@ -147,6 +147,7 @@ test('whatever holds a room up is shown by /room status, with buttons that all w
       ...floor.offers,
       flow?.gate,
       work.asking,
+      work.reviewOffer,
       work.stranded,
       work.pull?.followUp?.round,
     ];

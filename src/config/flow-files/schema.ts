@@ -23,6 +23,7 @@ const step = section({
   output: line,
   access: oneOf(ACCESS_LEVELS),
   rounds: count(MAX_ROUNDS),
+  findings: flag,
   approve_before: flag,
   approve_after: flag,
   check: z.pipe(

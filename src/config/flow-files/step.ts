@@ -47,6 +47,8 @@ export function readStep(context: StepContext, keys: StepKeys, index: number): S
   const reads = role === 'plan' || role === 'review' || Boolean(keys.agents);
   if (reads && keys.access && keys.access !== 'read-only')
     reportKey('access', 'must be read-only in a step that plans, reviews, or is taken by several agents at once.');
+  if (keys.findings && role !== 'review')
+    reportKey('findings', 'needs `role: review`. Later steps are given the findings without it.');
   const access = reads ? 'read-only' : (keys.access ?? undefined);
   const seats = seatsFor(context, keys, index, role, access);
   if (seats.length === 0 && !keys.agent && (keys.agents?.join() ?? 'all') === 'all')
@@ -66,7 +68,8 @@ export function readStep(context: StepContext, keys: StepKeys, index: number): S
   if (output !== undefined && /(?:^|\/)\.git(?:\/|$)/i.test(output))
     reportKey('output', "is inside git's own folder. Pick another path.");
   const prompt = readPrompt(yaml, at, keys) || (DEFAULT_PROMPTS.get(role) ?? '{target}');
-  return { name, role, seats: assigner.assign(seats), prompt, inputs, output, access, gate };
+  const findings = keys.findings && { findings: true };
+  return { name, role, seats: assigner.assign(seats), prompt, inputs, output, access, gate, ...findings };
 }
 
 function resembles(role: string, known: string): boolean {

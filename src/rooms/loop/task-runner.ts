@@ -10,18 +10,29 @@ import type { Task } from '../../router/state.ts';
 import { hostOf } from '../host-lookup.ts';
 import { download } from '../inbound/download.ts';
 import { roomFolderOf } from '../opening/room-setup.ts';
+import { postReview } from '../pull-requests/post-review.ts';
 import { findDefaultBranch, findOver, openPullRequest } from '../pull-requests/sending-tasks.ts';
 import { findWorker } from './find-worker.ts';
 import type { RoomDeps } from './room-deps.ts';
 import { runWorkspaceTask } from './workspace-tasks.ts';
 
 /** Tasks that may take minutes, and that a stop or a shutdown does not wait for. */
-const SLOW_TASKS: Task['op'][] = ['place', 'prepare', 'check', 'push', 'fetch-incoming', 'merge', 'open', 'write'];
+const SLOW_TASKS: Task['op'][] = [
+  'place',
+  'prepare',
+  'check',
+  'push',
+  'fetch-incoming',
+  'merge',
+  'open',
+  'review',
+  'write',
+];
 
-const LANES = ['check', 'redact', 'rest'] as const;
+const LANES = ['check', 'redact', 'review', 'rest'] as const;
 type Lane = (typeof LANES)[number];
 
-/** Runs a room's tasks one at a time, with a check and a redaction beside them. A task that a restart cut off runs again. */
+/** Runs a room's tasks one at a time, with a check, a redaction and a review beside them. A task that a restart cut off runs again. */
 export class TaskRunner {
   readonly #deps: RoomDeps;
   readonly #running = new Map<Lane, { task: Task; cancel: AbortController }>();
@@ -38,8 +49,8 @@ export class TaskRunner {
       tasks.some((task) => task.id === id) && !(this.#halted && SLOW_TASKS.includes(op));
     for (const { task, cancel } of this.#running.values()) if (!isWanted(task)) cancel.abort();
     for (const lane of LANES) {
-      const task = tasks.find(({ op }) => (op === 'check' || op === 'redact' ? op : 'rest') === lane);
-      const away = work.away && lane !== 'redact';
+      const task = tasks.find(({ op }) => (LANES.find((own) => own === op) ?? 'rest') === lane);
+      const away = work.away && lane !== 'redact' && lane !== 'review';
       if (!task || !isWanted(task) || away || this.#running.has(lane) || sender.closing.aborted) continue;
       const cancel = new AbortController();
       this.#running.set(lane, { task, cancel });
@@ -85,6 +96,7 @@ export class TaskRunner {
   async #work(task: Task & WorkspaceTask, signal: AbortSignal): Promise<TaskResult> {
     const deps = this.#deps;
     if (task.op === 'place') return findWorker(deps, signal);
+    if (task.op === 'review') return postReview(deps.services, deps.loop.state, task, signal);
     if (task.op === 'open') return openPullRequest(deps, task, signal);
     const over = task.op === 'push' && (await findOver(deps, task, signal));
     if (over) return { ...task, over };

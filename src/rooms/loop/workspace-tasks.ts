@@ -16,7 +16,7 @@ import type { Services } from '../services.ts';
 export async function runWorkspaceTask(
   services: Services,
   state: RoomState,
-  task: Exclude<WorkspaceTask, { op: 'place' | 'open' }>,
+  task: Exclude<WorkspaceTask, { op: 'place' | 'open' | 'review' }>,
   signal: AbortSignal,
   ask: AskHost,
 ): Promise<TaskResult> {

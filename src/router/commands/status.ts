@@ -1,4 +1,6 @@
 import type { Draft } from '../draft.ts';
+import { findingsOf } from '../findings/view.ts';
+import { gapWords, shortListWords, tallyWords } from '../findings/words.ts';
 import { button } from '../model/buttons.ts';
 import { type BotMessage, LONGEST_PRIVATE_CODE } from '../model/views.ts';
 import { openQuestions } from '../questions/open-questions.ts';
@@ -9,7 +11,7 @@ import { spentBy } from '../turns/spending.ts';
 
 const LONGEST_TITLE = 200;
 
-/** The card, what each seat has used, and every open question with its buttons. */
+/** The card, what each seat has used, the findings, and every open question with its buttons. */
 export function statusOf(state: RoomState): BotMessage {
   const seats = spentBy(state);
   const card = cardOf(state, seats);
@@ -25,12 +27,16 @@ export function statusOf(state: RoomState): BotMessage {
     .sort((a, b) => a.post - b.post)
     .map((question) => inPrivate(state, question));
   const { title = '' } = card;
+  const findings = findingsOf(state);
+  if (findings) lines.push(tallyWords(findings), ...gapWords(findings));
+  const code = findings && shortListWords(findings);
   return {
     ...card,
     kind: 'notice',
     // Cut between words, so that no secret is halved before it is masked.
     title: title.length > LONGEST_TITLE ? title.slice(0, LONGEST_TITLE - 1).replace(/\S*$/, '…') : title,
     text: [card.text, ...lines].join('\n'),
+    ...(code && { code }),
     ...(questions.length > 0 && { questions }),
   };
 }

@@ -24,6 +24,8 @@ export interface Step {
   /** The most that the step may do. A seat's own level can be stricter. */
   access?: Access;
   gate: boolean;
+  /** Its replies are read as findings, and can confirm the fix of earlier ones. */
+  findings?: boolean;
 }
 
 export const DIFF_INPUT = '@diff';

@@ -1,5 +1,9 @@
 import { hasTask } from '../activity.ts';
 import type { Draft } from '../draft.ts';
+import { editFindings, HOW_TO_EDIT } from '../findings/edits.ts';
+import { findingsOf } from '../findings/view.ts';
+import { gapWords, listWords, tallyWords } from '../findings/words.ts';
+import { addNote } from '../jobs/job.ts';
 import { type Click, UNATTENDED } from '../model/buttons.ts';
 import type { Message, Person } from '../model/chat.ts';
 import type { TaskResult } from '../model/workspace-state.ts';
@@ -52,7 +56,8 @@ export function onGateClick(draft: Draft, click: Click): boolean {
   } else if (verb === 'reject') {
     settleGate(draft, `Rejected by ${by.name}`, { outcome: 'rejected', by });
     endFlow(draft, running, 'rejected', `${by.name} rejected flow ${flow.name}`);
-  } else if (reason !== undefined || (gate.noted && !hasCopy(draft, gate.post, by))) revise(draft, running, by, reason);
+  } else if (reason !== undefined && takeEdits(draft, running, by, reason)) recordReason(draft, by, reason);
+  else if (reason !== undefined || (gate.noted && !hasCopy(draft, gate.post, by))) revise(draft, running, by, reason);
   else {
     draft.changeFlow({ gate: { ...gate, reviser: { ...gate.reviser, id: by.id } } });
     askForReason(draft, click, {
@@ -64,10 +69,10 @@ export function onGateClick(draft: Draft, click: Click): boolean {
   return true;
 }
 
-/** Takes a message at a gate as a note for the next step, unless it answers Request changes. */
-export function noteAtGate(draft: Draft, running: RunningFlow, { author }: Message): void {
+/** Takes a message at a gate as a note for the next step, unless it edits the findings or answers Request changes. */
+export function noteAtGate(draft: Draft, running: RunningFlow, { author, text }: Message): void {
   const { gate } = running.progress;
-  if (!gate) return;
+  if (takeEdits(draft, running, author, text) || !gate) return;
   if (gate.reviser?.id === author.id) return revise(draft, running, author);
   if (!gate.noted)
     draft.replyPrivately('The next step will read that. To have this step redone with it, press Request changes.');
@@ -77,6 +82,15 @@ export function noteAtGate(draft: Draft, running: RunningFlow, { author }: Messa
 /** Closes the gate's question unanswered. A flow that stays at this step then posts a new one. */
 export function closeGate(draft: Draft, reason: string): void {
   settleGate(draft, reason, { outcome: 'void', reason });
+}
+
+/** Returns whether the text was an edit of the findings, which needs no agent. A new gate shows its result. */
+function takeEdits(draft: Draft, { progress }: RunningFlow, by: Person, text: string): boolean {
+  const result = editFindings(draft, by, text);
+  const words = `${by.name} changed the findings`;
+  if (result === 'changed' && progress.gate) closeGate(draft, words);
+  else if (result === 'changed') addNote(draft, progress.place, `${words}.`);
+  return result !== undefined;
 }
 
 /** Someone who is asked by direct message has not read what people wrote at the gate. */
@@ -107,17 +121,18 @@ function postGate(draft: Draft, running: RunningFlow, { seal, outputs, found }: 
   const then = next
     ? `starts ${next.name}${isCheckStep(next) ? '' : ` (${next.seats.join(', ')})`}`
     : 'finishes the flow';
+  const findings = findingsOf(draft.state);
+  const list = findings && listWords(findings.items);
   const lines = [
     ...loopCapWords(flow, progress),
     `${shown}.`,
+    ...(findings ? [tallyWords(findings), ...gapWords(findings)] : []),
+    ...(list ? [HOW_TO_EDIT] : []),
     `Approve ${then}. Request changes goes back to ${flow.steps[stepToRevise(running)]?.name}.`,
   ];
   const title = `Flow ${flow.name} needs an approval after ${step.name}`;
-  const post = draft.ask(progress.place, { title, text: lines.join('\n'), ping: [progress.asker] }, [
-    ['Approve', 'pass'],
-    ['Request changes', 'revise'],
-    'reject',
-  ]);
+  const message = { title, text: lines.join('\n'), ...(list && { code: list }), ping: [progress.asker] };
+  const post = draft.ask(progress.place, message, [['Approve', 'pass'], ['Request changes', 'revise'], 'reject']);
   draft.changeFlow({ gate: { post, seal } });
   const why = [`Flow ${flow.name} waits for an approver after step ${step.name}.`, ...loopCapWords(flow, progress)];
   draft.changeFloor({ why: why.join(' ') });

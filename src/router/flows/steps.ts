@@ -1,5 +1,7 @@
 import { failedHold, parkedCalls } from '../activity.ts';
 import type { Draft } from '../draft.ts';
+import { findingsOf } from '../findings/view.ts';
+import { gapWords, listWords, tallyWords } from '../findings/words.ts';
 import type { FolderStatus } from '../inputs.ts';
 import { addNote, beginJob, changeJob, endJob } from '../jobs/job.ts';
 import { stricter } from '../model/agent.ts';
@@ -42,11 +44,16 @@ export function nextStep(draft: Draft, running: RunningFlow): void {
   if (next < flow.steps.length) return goToStep(draft, next, loop && next <= loop.last ? progress.round : undefined);
   const checked = checkWords(draft.state.work, draft.state.settings.check);
   const unchanged = changedNothing(draft, running);
+  const findings = findingsOf(draft.state);
   const warnings = [
     ...(unchanged ? [`It changed no file${flow.steps.some(isWrittenFromReply) ? ' but its own outputs' : ''}.`] : []),
     ...loopCapWords(flow, progress),
     ...(checked && !hasPassed(draft.state.work) ? [`Mind: ${checked}.`] : []),
+    ...(findings ? [tallyWords(findings), ...gapWords(findings)] : []),
   ];
+  // A gate on the last step has just shown the list.
+  if (findings?.items.length && !running.step.gate)
+    draft.postNotice(progress.place, 'What became of the findings:', { code: listWords(findings.items) });
   const last = `Flow ${flow.name} has taken its last step, after ${count(total(draft.state.spent).turns, 'turn')}.`;
   // A room that was resumed at its last gate has no job.
   beginJob(draft, progress);
@@ -111,7 +118,7 @@ export function isMidStep(draft: Draft): boolean {
   return waiting.some((item) => item.kind === 'call' && item.step);
 }
 
-/** Says which commit is read, since a mistyped branch means HEAD, and what a diff leaves out. */
+/** Says what a diff leaves out, and which commit a room of format 1 reads. */
 export function reportInputs(draft: Draft, place: Place, { commit, cut }: FolderStatus): void {
   const { flow } = draft.state;
   const leftOut = cut && pathWords(cut);

@@ -1,4 +1,5 @@
 import type { Draft } from '../draft.ts';
+import { recordFindings } from '../findings/record.ts';
 import { addNote } from '../jobs/job.ts';
 import type { Call } from '../state.ts';
 import { joinWithDots } from '../text/format.ts';
@@ -16,7 +17,7 @@ interface StepReply {
   footer: string;
 }
 
-/** Takes the verdict and the output from a step's reply. Call it before the reply enters the transcript. */
+/** Takes the verdict, the findings and the output from a step's reply. Call it before the reply enters the transcript. */
 export function recordStepReply(draft: Draft, seat: string, text: string): void {
   const running = runningFlow(draft.state);
   if (!running) return;
@@ -37,6 +38,7 @@ export function recordStepReply(draft: Draft, seat: string, text: string): void 
       unwritten: together ? `${unwritten ?? ''}# ${seat}\n\n${text}\n\n` : `${text}\n`,
     }),
   });
+  recordFindings(draft, step, seat, text, marker !== undefined && isVerdict(text, marker));
 }
 
 /**

@@ -1,8 +1,10 @@
 import type { Incoming, Synced, SyncRequest } from '../branches/incoming.ts';
 import type { StartPoint } from '../branches/start-point.ts';
 import type { CommitText, Contribution, TypedTexts } from '../commit-text/commit-text.ts';
+import type { Findings } from '../findings/finding.ts';
 import type { Gate } from '../flows/flow.ts';
 import type { Plan, Proposal, Sending } from '../pull-requests/goal.ts';
+import type { ReviewText } from '../pull-requests/review-text.ts';
 import type { Origin, Seat } from '../state.ts';
 import type { Access } from './agent.ts';
 import type { Person, Place } from './chat.ts';
@@ -72,6 +74,9 @@ export interface WorkspaceState {
   /** The last message that the repository's hooks have read. */
   hookedMessage?: { text: string; result: HookedMessage };
   contributions?: Contribution[];
+  findings?: Findings;
+  /** The Post review question. `seal` is a hash of the review that it shows. */
+  reviewOffer?: { post: number; seal: string };
   /** The room has been told that it shares its folder, or that its changes cannot be tracked. */
   shared?: boolean;
   untracked?: boolean;
@@ -142,6 +147,8 @@ interface TaskTypes {
   /** The two halves of a sync. Without `withBase`, it brings in only what others have pushed to the room's branch. */
   'fetch-incoming': [Origin & { withBase: boolean }, { incoming: Incoming[] }];
   merge: [Origin & { withBase: boolean } & SyncRequest, { synced: Synced }];
+  /** Posts a review, from the bot. `inBody` counts the comments whose lines are outside the diff. */
+  review: [Origin & { post: number; key: string; review: ReviewText }, { url: string; inBody: number }];
   /** Removes the worktree if that loses nothing. With `place`, the room's summary is posted there. */
   finish: [{ place?: Place }, { kept: boolean }];
 }

@@ -12,6 +12,7 @@ import { type ButtonAction, type Click, hasVerb, WITHOUT_HISTORY } from '../mode
 import type { Person } from '../model/chat.ts';
 import type { Button } from '../model/views.ts';
 import { onAnswersClick } from '../pull-requests/follow-up/answers.ts';
+import { onPostReviewClick } from '../pull-requests/post-review.ts';
 import { turnOf } from '../state.ts';
 import { grantBudget } from '../turns/budget-holds.ts';
 import { onSwapClick } from '../turns/failures.ts';
@@ -56,6 +57,7 @@ export const BUTTONS = {
   keep: { handle: onCommitClick, approversOnly: true },
   message: { handle: onEditClick, approversOnly: true, asks: 'Commit message' },
   description: { handle: onEditClick, approversOnly: true, asks: 'Title and summary' },
+  review: { handle: onPostReviewClick, approversOnly: true, style: 'primary' },
   choose: { handle: onAnswerClick },
   submit: { handle: onAnswerClick },
   decline: { handle: onAnswerClick },

@@ -1,5 +1,6 @@
 import { failedHold } from '../activity.ts';
 import type { Draft } from '../draft.ts';
+import { closeReviewQuestion } from '../findings/close-review-question.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { closeGate } from '../flows/gates.ts';
 import type { Inquiry } from '../model/inquiry.ts';
@@ -138,6 +139,14 @@ const KINDS = {
     followsWork: true,
     keepsRoomOpen: () => true,
     close: closeAnswersQuestion,
+  },
+  review: {
+    find: ({ work }) => [work.reviewOffer],
+    label: 'Waiting for Post review',
+    attention: 'review',
+    followsWork: true,
+    keepsRoomOpen: () => true,
+    close: closeReviewQuestion,
   },
   'optional-question': { find: inquiriesAt('optional', 'questions'), label: 'An agent has a question' },
   undo: { find: ({ work }) => [work.asking], label: 'An undo or redo waits for an answer', close: closeUndoQuestion },

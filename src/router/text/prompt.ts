@@ -1,5 +1,6 @@
 import type { CommitStyle } from '../commit-text/commit-text.ts';
 import { describingMaterial, describingPrompt } from '../commit-text/describing-prompt.ts';
+import { findingsInput } from '../findings/prompt.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { ownReview, type StepInput, stepPrompt } from '../flows/step-prompt.ts';
 import type { Access, RoomRules } from '../model/agent.ts';
@@ -56,7 +57,7 @@ export function buildPrompt(
   const running = turn.call.step ? runningFlow(state) : undefined;
   const fresh = !hasSession(state, seat);
   const material = describes ? describingMaterial(state, describes, style) : [];
-  const inputs = running && fresh ? [...read, ...ownReview(running, seat)] : read;
+  const inputs = running ? [...read, ...findingsInput(state, seat), ...(fresh ? ownReview(running, seat) : [])] : read;
   const briefing = briefingOf(state, turn).filter((part) => !hasRead(state, seat, part));
   const allowed = allowedEntries(state, turn, entries);
   const unread = allowed.filter(
@@ -113,7 +114,9 @@ export function rulesOf(state: RoomState, turn: Pick<Turn, 'call' | 'access'>, i
   const known = briefing.flatMap((part, index) => (hasRead(state, seat, part) ? index : []));
   const running = step ? runningFlow(state) : undefined;
   const named = inputs.map((input) => (input.text === undefined ? input : { ...input, text: '(Not repeated here.)' }));
-  const tag = unusedTag([state.topic, ...inputs.map(({ name }) => name)]);
+  // No file has the findings, so they could not be read again.
+  if (running) named.push(...findingsInput(state, seat));
+  const tag = unusedTag([state.topic, ...named.flatMap(({ name, text }) => [name, text ?? ''])]);
   const task = running && stepPrompt(running, shortened(state.topic, LONGEST_REPEATED_TARGET), named, tag);
   return {
     briefing: briefing.map((part) => part.toWellFormed()),

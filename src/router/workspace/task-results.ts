@@ -9,6 +9,7 @@ import { addNote } from '../jobs/job.ts';
 import { postSummary } from '../lifecycle.ts';
 import type { TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
 import { noteKeptWorktree } from '../pull-requests/follow-up/ending.ts';
+import { onReviewFailed, onReviewPosted } from '../pull-requests/post-review.ts';
 import { onOpened } from '../pull-requests/sending.ts';
 import { endTurn } from '../turns/floor.ts';
 import { holdFailed } from '../turns/posts.ts';
@@ -54,6 +55,8 @@ export function onTaskSucceeded(draft: Draft, done: TaskResult): void {
       return onFetched(draft, done);
     case 'merge':
       return onMerged(draft, done);
+    case 'review':
+      return onReviewPosted(draft, done);
     case 'finish':
       if (done.place) return postSummary(draft, done.place, done.kept);
       return done.kept ? noteKeptWorktree(draft) : undefined;
@@ -98,6 +101,8 @@ export function onTaskFailed(
     case 'fetch-incoming':
     case 'merge':
       return onSyncFailed(draft, task, problem);
+    case 'review':
+      return onReviewFailed(draft, task, problem);
     case 'finish':
       return task.place ? postSummary(draft, task.place, true) : noteKeptWorktree(draft);
   }

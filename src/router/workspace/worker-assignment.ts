@@ -11,7 +11,7 @@ import { releaseHold, requeue, requeueTurns } from '../turns/floor.ts';
 import { movingWords } from '../turns/posts.ts';
 
 /** What a room knows of the forge, which is not on its worker. */
-const KEPT_IN_A_MOVE = ['pull', 'findings', 'reviewsPosted'];
+const KEPT_IN_A_MOVE = ['pull', 'findings'];
 
 /** Starts the task that finds a worker, for a room that needs one. That task comes before all others. */
 export function requestWorker(draft: Draft): void {
@@ -50,7 +50,7 @@ export function onWorkerAway(draft: Draft, away: boolean): void {
 /** Asks once whether to wait for a worker that is away, and only when the room needs that worker. */
 export function askIfWorkerAway(draft: Draft): void {
   const { open, work, turns, place, members } = draft.state;
-  if (!open || !work.away || work.stranded || !isBusy(draft.state, ['redact'])) return;
+  if (!open || !work.away || work.stranded || !isBusy(draft.state, ['redact', 'review'])) return;
   // It is not yet known whether those turns are lost.
   if (turns.some(({ dispatched }) => dispatched)) return;
   const asker = turns[0]?.call.asker ?? members[0];
@@ -107,7 +107,7 @@ function dropWorkerTasks(draft: Draft): void {
         `${task.asker.name} asked to ${task.op === 'open' ? 'open a pull request' : task.op} · the worker did not answer`,
       );
     if (task.op === 'erase' && draft.state.work.away) dropErasing(draft, task);
-    // The store needs no worker.
-    else if (task.op !== 'redact') draft.emit({ type: 'task-done', task: task.id });
+    // The store and the forge need no worker.
+    else if (task.op !== 'redact' && task.op !== 'review') draft.emit({ type: 'task-done', task: task.id });
   }
 }

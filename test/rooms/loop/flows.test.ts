@@ -120,17 +120,17 @@ describe.concurrent('flows', () => {
 
   test('review shows every agent the same commit and none of the other reviews', async (t) => {
     const { world, shop } = await startRepositoryWorld(t, { workspace });
-    world.clis.script('claude', [{ gate: 'late' }, 'Claude finds a minus.'], '1. A minus, found by claude and codex.');
-    world.clis.script('codex', 'Codex finds a minus.');
+    world.clis.script('claude', [{ gate: 'late' }, '- FINDING: high `add.js:1` It has a minus.']);
+    world.clis.script('codex', '- FINDING: low `add.js:1` It has a minus.');
     world.command('/room run review');
     const prompts = [await world.prompt('claude'), await world.prompt('codex')];
     for (const prompt of prompts) t.expect(prompt).toMatch(/Add add[^]*\+exports\.add/);
     await world.post(`Reviewing HEAD: commit ${shop.git('rev-parse', '--short', 'HEAD')}`);
     world.clis.release('late');
-    t.expect(await world.prompt('claude', 2)).toContain('Codex finds a minus.');
+    await world.post('claude, codex: It has a minus.');
     await world.click('Reject');
     await world.post('Dana rejected flow review');
-    t.expect(world.replies().map(({ name }) => name)).toEqual(['claude', 'codex', 'claude']);
+    t.expect(world.replies().map(({ name }) => name)).toEqual(['claude', 'codex']);
   });
 
   test('debate works with one agent, which argues from two seats and reviews from a third', async (t) => {

@@ -127,6 +127,7 @@ function flowLines({ steps, loops }: Flow, { seats, settings }: RoomSetup): stri
       joinWithDots(
         `  ${index + 1}. ${step.name}: ${who}`,
         step.inputs.length > 0 && `reads ${step.inputs.join(', ')}`,
+        step.findings && 'gives findings',
         step.output && `writes ${step.output}`,
       ),
       ...(loop ? [`     repeats from step ${loop.first + 1} ${rounds}`] : []),

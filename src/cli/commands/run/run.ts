@@ -127,6 +127,7 @@ function flagOf(option: string): string {
 function nextSteps(invocation: Invocation, room: RoomSummary, outcome: RunOutcome, { dir }: RunOptions): string {
   const { id, attention, status, flow } = room;
   const chat = commandHint(invocation, `chat --room ${id}`);
+  if (attention === 'review' && outcome !== 'failed') return `The review waits to be posted: ${chat}.`;
   const waitsFor = attention === 'pull-request' ? 'for Open pull request' : 'to be committed or pushed';
   if (outcome === 'done' || outcome === 'rejected') return `The work waits ${waitsFor}: ${chat}.`;
   const resume = `run --resume${dir === undefined ? '' : ` --dir ${shellQuote(dir)}`}`;

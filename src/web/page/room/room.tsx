@@ -12,6 +12,7 @@ import { filterItems, RoomHistory } from '../state/room-history.ts';
 import { AgentFilter } from './agent-filter.tsx';
 import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.tsx';
+import { Findings } from './findings.tsx';
 import { RoomHeader } from './header.tsx';
 import { ReasonDialog } from './reason-dialog.tsx';
 
@@ -108,6 +109,7 @@ export function RoomView({ bot, id }: { bot: BotState; id: string }): JSX.Elemen
           <strong>Flow {room.flow.name}</strong> · {room.flow.outcome ?? room.flow.step ?? 'starting'}
         </p>
       )}
+      {room.findings && <Findings findings={room.findings} />}
       {filtered && (
         <p class="filter" role="status">
           {items.length.toLocaleString()} of {history.items.length.toLocaleString()}
