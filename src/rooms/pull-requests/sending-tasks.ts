@@ -29,10 +29,7 @@ export async function openPullRequest(
     const base = task.base ?? (await forge.access(signal)).defaultBranch;
     return forge.open({ branch, base, title, description }, signal);
   }).catch((error: unknown) => {
-    if (!NO_COMMITS.test(messageOf(error))) throw error;
-    throw new Error(
-      `The base has every commit of ${branchWords(branch)} already, so there is nothing to propose. Ask for a further change, or end the room.`,
-    );
+    throw new Error(whyNotOpened(error, branch));
   });
   return { ...task, pull, existed: pull.title !== title };
 }
@@ -60,6 +57,14 @@ export async function findDefaultBranch(
   if (goal?.kind !== 'open' || goal.base !== undefined || state.work.sending) return undefined;
   const asked = services.forges.of(state.settings.workspace).then(({ forge }) => forge.access(signal));
   return (await within(services.clock, OPTIONAL_MS, asked).catch(() => undefined))?.defaultBranch;
+}
+
+function whyNotOpened(error: unknown, branch: string): string {
+  const problem = messageOf(error);
+  if (NO_COMMITS.test(problem))
+    return `The base has every commit of ${branchWords(branch)} already, so there is nothing to propose. Ask for a further change, or end the room.`;
+  const isUnsure = error instanceof ForgeError && error.failure.kind === 'down';
+  return isUnsure ? `${problem} If the forge has opened it all the same, the next try finds that one.` : problem;
 }
 
 async function withForge<Value>(

@@ -6,9 +6,9 @@ import type { Choice, Draft } from '../draft.ts';
 import { LOCAL } from '../model/chat.ts';
 import type { Branch } from '../model/workspace.ts';
 import type { RoomState } from '../state.ts';
-import { closingNothing } from '../text/forge-text.ts';
+import { forgeCommitMessage } from '../text/forge-text.ts';
 import { count, joinWithDots } from '../text/format.ts';
-import { changeWords, leftOutWords, shortId } from '../text/format-changes.ts';
+import { changeWords, leftOutWords, NO_CHANGE, shortId } from '../text/format-changes.ts';
 import { asQuotation, showInvisible } from '../text/invisible-characters.ts';
 import { hasMessageHooks } from '../workspace/check-command.ts';
 import {
@@ -70,7 +70,7 @@ function pushUnasked(draft: Draft, found: GitStatusResult, branch: Offerable, go
   if (leftOut.length > 0) draft.postNotice(place, leftOutWords(leftOut).trimStart());
   const { text } = closingWords(draft, found, `Pushing to #${goal.number}: ${what}`);
   const post = draft.post(place, { kind: 'notice', text }, { keep: true });
-  const message = closingNothing(commitMessage(draft.state, branch.draft));
+  const message = forgeCommitMessage(commitMessage(draft.state, branch.draft));
   draft.changeWork({ sending: { plan: goal, unasked: true } });
   draft.startTask({ op: 'commit', post, version, draft: branch.draft, asker, place, message });
   return true;
@@ -85,7 +85,9 @@ function shownProposal({ facts, ...pull }: Proposal, { place }: GitStatusResult)
 function headline(state: RoomState, found: GitStatusResult, branch: Offerable, plan: Plan): string {
   const changes = plan.kind === 'open' || branch.stage === 'pushed' ? found.changes : branch.changes;
   const title = plan.kind === 'open' && `“${asQuotation(showInvisible(plan.proposal.title))}”`;
-  return [checkSentence(state), joinWithDots(title, changes && changeWords(changes))].filter(Boolean).join(' ');
+  return [checkSentence(state), joinWithDots(title, changes ? changeWords(changes) : NO_CHANGE)]
+    .filter(Boolean)
+    .join(' ');
 }
 
 function stepWords(branch: Offerable, plan: Plan): string {

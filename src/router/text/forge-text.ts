@@ -45,7 +45,16 @@ export function forgeLine(text: string): string {
 
 /** A title is not Markdown, but a mention in it still notifies. */
 export function forgeTitle(text: string): string {
-  return oneLine(text).replace(/(?<![a-z\d])@(?=\S)/gi, `@${BREAK}`);
+  return mentioningNobody(oneLine(text));
+}
+
+/** For the message of a commit that no approver has seen. */
+export function forgeCommitMessage(text: string): string {
+  return mentioningNobody(closingNothing(text));
+}
+
+function mentioningNobody(text: string): string {
+  return text.replace(/(?<![a-z\d])@(?=\S)/gi, `@${BREAK}`);
 }
 
 /** Turns "Fixes #12" into "Fixes issue #12", which only links to it. */

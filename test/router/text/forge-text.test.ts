@@ -1,6 +1,6 @@
 import MarkdownIt from 'markdown-it';
 import { expect, test } from 'vitest';
-import { forgeLine, forgeText, forgeTitle } from '../../../src/router/text/forge-text.ts';
+import { forgeCommitMessage, forgeLine, forgeText, forgeTitle } from '../../../src/router/text/forge-text.ts';
 
 const parser = new MarkdownIt({ html: true, linkify: true });
 const seen = (text: string) => text.replaceAll('\u200B', '');
@@ -69,6 +69,10 @@ test('a name is one line of plain text', () => {
   const name = '@dana\n# [a](https://example.com) \u001B[31m`<b>`\u202E';
   expect(activeIn(forgeLine(name))).toEqual([]);
   expect(seen(new MarkdownIt().renderInline(forgeLine(name)))).toBe('@dana # [a](https://example.com) `&lt;b&gt;`');
+});
+
+test('a commit that nobody was shown mentions nobody and closes nothing', () => {
+  expect(forgeCommitMessage('Mend it\n\nFixes #1 for @dana')).toBe('Mend it\n\nFixes issue #1 for @\u200Bdana');
 });
 
 test('a title mentions nobody', () => {
