@@ -10,6 +10,7 @@ import type { RoomDeps } from '../loop/room-deps.ts';
 
 /** A task holds up the room's turns, so a longer rate limit is reported, and the rest is offered again. */
 const LONGEST_WAIT_MS = 90_000;
+const SHORTEST_WAIT_MS = 1000;
 /** For what the question or the pull request can do without. */
 const OPTIONAL_MS = 5000;
 /** GitHub's words. Gitea opens such a pull request. */
@@ -72,22 +73,30 @@ async function withForge<Value>(
   signal: AbortSignal,
   use: (forge: Forge) => Promise<Value>,
 ): Promise<Value> {
-  const attempt = async (): Promise<Value> => use((await services.forges.of(loop.state.settings.workspace)).forge);
-  return attempt().catch(async (error: unknown) => {
-    const failure = error instanceof ForgeError ? error.failure : undefined;
-    if (failure?.kind !== 'rate-limit' || failure.waitMs > LONGEST_WAIT_MS) throw error;
-    await sleep(services.clock, failure.waitMs, signal);
-    signal.throwIfAborted();
-    return attempt();
-  });
+  const { clock, forges } = services;
+  const deadline = clock.monotonic() + LONGEST_WAIT_MS;
+  for (;;) {
+    try {
+      return await use((await forges.of(loop.state.settings.workspace)).forge);
+    } catch (error) {
+      const failure = error instanceof ForgeError ? error.failure : undefined;
+      if (failure?.kind !== 'rate-limit') throw error;
+      const waitMs = Math.max(failure.waitMs, SHORTEST_WAIT_MS);
+      if (clock.monotonic() + waitMs > deadline) throw error;
+      await sleep(clock, waitMs, signal);
+      signal.throwIfAborted();
+    }
+  }
 }
 
 async function threadLink(
   { loop, sender: { platform }, services: { clock, log } }: RoomDeps,
   { place, post }: WorkspaceTask<'open'>,
 ): Promise<string | undefined> {
-  const question = loop.state.shown.find((each) => each.post === post)?.message;
-  const link = platform.permalink?.(place, question).catch((error: unknown) => {
+  const { shown, card } = loop.state;
+  // The question may have been deleted, or clicked before the room has stored its message.
+  const anchor = shown.find((each) => each.post === post) ?? shown.find((each) => each.post === card?.post);
+  const link = platform.permalink?.(place, anchor?.message).catch((error: unknown) => {
     log.warn(`The pull request of room ${loop.state.id} gets no link to its thread: ${messageOf(error)}`);
     return undefined;
   });
