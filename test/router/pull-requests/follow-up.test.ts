@@ -293,6 +293,17 @@ describe("someone else's push", () => {
   });
 });
 
+test('a finding that meets a dead worker is taken up after a move, and only once', () => {
+  const room = new FollowedRoom({ clustered: true }).input({ type: 'away', away: true });
+  room.comment('Add a test.').poll();
+  expect(room.prompt).not.toContain('Add a test.');
+  room.press('Move');
+  expect(room.prompt).toContain('Add a test.');
+  room.change('<answer to="1" fixed>Added.</answer>').press('Push').poll();
+  expect(room.unsent).toEqual(['note-1: Added. Fixed in ca02. Written by claude, a coding agent.']);
+  expect(room.speaking).toEqual([]);
+});
+
 test('a room that only reviews a pull request does not follow it', () => {
   const pull = { number: 42, url: '', state: 'open', base: 'main', branch: 'topic', fork: false, role: 'reviewer' };
   const room = new TestRoom({ choices: { pull } }).wait(MINUTE);
