@@ -39,12 +39,6 @@ export function answerTask(room, n) {
   if (n % 17 === 16) return room.input({ type: 'task-failed', task, problem: 'The disk is full.' });
   if (['fetch', 'collect', 'discard', 'redact', 'erase'].includes(op))
     return room.input({ type: 'task-done', task, files: op === 'collect' ? [{ file: SECRET }] : [] });
-  if (op === 'fetch-incoming')
-    return room.finishTask({ incoming: [{ of: 'branch', name: 'topic', commit: 'c0ffee' }] });
-  if (op === 'merge')
-    return room.finishTask({
-      synced: { version: room.version, came: [], merging: false, conflicts: NO_FILE, unmarked: NO_FILE },
-    });
   if (op === 'undo' && !confirmed && n % 3 > 0)
     return room.finishTask({ result: { outcome: 'ask', seal: 's', files: ONE_FILE, edited: ONE_FILE } });
   if (op === 'undo' && n % 5 === 0)

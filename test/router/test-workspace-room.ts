@@ -103,6 +103,8 @@ export class TestWorkspaceRoom extends TestRoom {
       check: { version, result: { passed: this.passes, how: 'exited with code 1', output: '1 failed', ms: 1 } },
       inspect: { seal, approved: chore.shown?.seal === seal, copies: [] },
       commit: { commit: 'c0ffee' },
+      'fetch-incoming': { incoming: [{ of: 'branch', name: 'topic', commit: 'c0ffee' }] },
+      merge: { synced: { version, came: [], merging: false, conflicts: none, unmarked: none } },
       finish: { kept: true },
       place: { worker: 'w1', settings: this.state.settings, seats: this.state.seats },
     };
