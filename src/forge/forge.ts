@@ -37,6 +37,7 @@ export interface Forge {
   pullRequest(number: number, signal: AbortSignal): Promise<PullRequest>;
   /** The open pull request from a branch of this repository. */
   findPullRequest(branch: string, signal: AbortSignal): Promise<PullRequest | undefined>;
+  /** What an earlier try made may have been merged or closed since. It is given all the same. */
   open(request: NewPullRequest, signal: AbortSignal): Promise<PullRequest>;
   /** The latest attempt of each job and status. */
   ci(commit: string, signal: AbortSignal): Promise<CiRun[]>;
@@ -55,6 +56,8 @@ export interface NewPullRequest {
   base: string;
   title: string;
   description: string;
+  /** The number of an earlier pull request that is known to be over, and is not to be taken for this one. */
+  after?: number;
 }
 
 export interface NewReview {

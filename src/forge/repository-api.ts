@@ -6,6 +6,11 @@ import type { Hunks } from './hunks.ts';
 /** What differs between forges. Its writes are plain, and `RepositoryForge` makes them safe to repeat. */
 export interface RepositoryApi
   extends Pick<Forge, 'access' | 'checkToken' | 'pullRequest' | 'findPullRequest' | 'open' | 'ci' | 'log'> {
+  /** The latest pull requests from a branch of this repository that are merged or closed. */
+  findOver(
+    branch: string,
+    signal: AbortSignal,
+  ): Promise<{ number: number; author: string; title: string; description: string }[]>;
   discussion(number: number, signal: AbortSignal): Promise<Discussion>;
   /** The lines of a commit of the pull request that can take a comment. */
   hunks(number: number, commit: string, signal: AbortSignal): Promise<Hunks>;

@@ -58,7 +58,8 @@ export class RepositoryForge implements Forge {
     const [title, description] = [cut(request.title, MAX.title, '…'), cut(request.description, MAX.text, CUT)];
     return this.#alone(`branch ${request.branch}`, signal, async () => {
       try {
-        return (await find()) ?? (await this.#api.open({ ...request, title, description }, signal));
+        const whole = { ...request, title, description };
+        return (await find()) ?? (await this.#findOver(whole, signal)) ?? (await this.#api.open(whole, signal));
       } catch (error) {
         // Someone else, or an earlier try that was still under way, may have opened it meanwhile.
         const opened = error instanceof StatusError && [409, 422].includes(error.status) && (await find());
@@ -72,7 +73,7 @@ export class RepositoryForge implements Forge {
     const { comments, login } = await this.#read(number, signal);
     return comments
       .filter((comment) => comment.text.trim() !== '' && !markerOf(comment, login))
-      .map(({ thread: _, ...comment }) => comment)
+      .map(({ id, author, text, url, at, on }) => ({ id, author, text, url, at, ...(on && { on }) }))
       .sort((a, b) => a.at - b.at);
   }
 
@@ -120,6 +121,19 @@ export class RepositoryForge implements Forge {
       if (url !== undefined) return { url, inBody: outside.length };
       return { url: await this.#api.review(number, { body: bodyWith(all), comments: [] }, signal), inBody: all.length };
     });
+  }
+
+  /** A description has no hidden key, since an approver is shown all of it. So an earlier try is known by its words. */
+  async #findOver(request: NewPullRequest, signal: AbortSignal): Promise<PullRequest | undefined> {
+    const login = await this.#client.login(signal);
+    const same = (await this.#api.findOver(request.branch, signal)).find(
+      ({ number, author, title, description }) =>
+        number > (request.after ?? 0) &&
+        isSameLogin(author, login) &&
+        title.trim() === request.title.trim() &&
+        description.trim() === request.description.trim(),
+    );
+    return same && this.pullRequest(same.number, signal);
   }
 
   async #read(number: number, signal: AbortSignal): Promise<Discussion & { login: string }> {

@@ -133,8 +133,18 @@ describe.concurrent.each(FORGES)('the adapter for %s', (type) => {
     expect(await own('Third')).toMatchObject([{ kind: 'conversation' }]);
     expect((await forge.comments(number, signal)).map(({ text }) => text)).not.toContain('Private');
 
-    await site.merge(number, { deleteBranch: true });
-    expect(await forge.pullRequest(number, signal)).toMatchObject({ state: 'merged', branch, fork: false });
+    // A try after a long outage finds its pull request closed. Only one that knows of that opens another.
+    await site.close(number);
+    expect(await again().open(request, signal)).toMatchObject({ number, state: 'closed' });
+    const next = await forge.open({ ...request, after: number }, signal);
+    expect(next).toMatchObject({ number: number + 1, state: 'open' });
+
+    await site.merge(next.number, { deleteBranch: true });
+    expect(await forge.open({ ...request, after: number }, signal)).toMatchObject({
+      state: 'merged',
+      branch,
+      fork: false,
+    });
     expect(await forge.findPullRequest(branch, signal)).toBeUndefined();
   });
 

@@ -4,7 +4,7 @@ import { giteaApi } from './support/gitea-api.ts';
 
 /** Stands in for a runner of Gitea Actions, over its real protocol. The function takes the next job and fails it. */
 export async function registerRunner(repository: string) {
-  const { origin } = inject('gitea');
+  const { origin }: { origin: string } = inject('gitea');
   const headers = { 'content-type': 'application/json' };
   async function call(method: string, body: object) {
     const url = `${origin}/api/actions/runner.v1.RunnerService/${method}`;

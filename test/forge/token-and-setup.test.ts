@@ -28,7 +28,7 @@ function runInit(machine, flags, env = {}) {
   return {
     done: init({ env: { ...machine.env, ...env }, program: 'roomful' }, all, { input, output }),
     shown: () => shown,
-    async answer(question, text = '') {
+    answer: async (question, text = '') => {
       await until(() => shown.includes(question));
       input.write(`${text}\r`);
     },

@@ -46,7 +46,7 @@ const pullSchema = z.object({
   head: side.extend({ sha: commitId }),
 });
 /** One broken pull request, whose commit is gone, must not hide the others. */
-const listedPullSchema = z.object({ number: z.number(), base: side, head: side }).nullable();
+const listedPullSchema = pullSchema.extend({ head: side, body: z.string() }).nullable();
 const reviewSchema = z.object({
   id: z.number(),
   user: account,
@@ -102,6 +102,14 @@ export class GiteaApi implements RepositoryApi {
     const open = await this.#client.list(call, listedPullSchema);
     const found = open.find((pull) => pull?.head.label === branch && !isFork(pull));
     return found ? this.pullRequest(found.number, signal) : undefined;
+  }
+
+  async findOver(branch: string, signal: AbortSignal): ReturnType<RepositoryApi['findOver']> {
+    const query = { state: 'closed', sort: 'recentupdate', limit: '20' };
+    const call = { ...this.#call('/pulls', 'list the pull requests', signal), query };
+    return (await this.#client.json(call, z.array(listedPullSchema))).flatMap((pull) =>
+      pull?.head.label === branch && !isFork(pull) ? [{ ...pullOf(pull), description: pull.body }] : [],
+    );
   }
 
   async open({ branch, base, title, description }: NewPullRequest, signal: AbortSignal): Promise<PullRequest> {
@@ -181,7 +189,7 @@ function urlOf(review: z.output<typeof reviewSchema>): string {
 }
 
 /** One that was pushed to `refs/for/` has no branch, and anyone who can read the repository can make it. */
-function isFork({ base, head }: NonNullable<z.output<typeof listedPullSchema>>): boolean {
+function isFork({ base, head }: z.output<typeof pullSchema>): boolean {
   return head.repo_id !== base.repo_id || head.label === '';
 }
 

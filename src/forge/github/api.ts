@@ -51,6 +51,7 @@ const pullSchema = z.object({
   base: side,
   head: side,
 });
+const listedPullSchema = pullSchema.extend({ body: z.string().nullable() });
 const reviewSchema = commentSchema
   .omit({ created_at: true })
   .extend({ state: z.string(), submitted_at: time.nullish() });
@@ -100,14 +101,12 @@ export class GitHubApi implements RepositoryApi {
   }
 
   async findPullRequest(branch: string, signal: AbortSignal): Promise<PullRequest | undefined> {
-    // After a transfer, the filter needs the new owner's name.
-    const { owner } = await this.#client.json(this.#call('', 'read the settings', signal), repositorySchema);
-    const query = { state: 'open', head: `${owner.login}:${branch}` };
-    const found = await this.#client.list(
-      { ...this.#call('/pulls', 'list the pull requests', signal), query },
-      pullSchema,
-    );
-    return found.map(pullOf).find((pull) => pull.branch === branch && !pull.fork);
+    return (await this.#pullsFrom(branch, 'open', signal)).map(pullOf)[0];
+  }
+
+  async findOver(branch: string, signal: AbortSignal): ReturnType<RepositoryApi['findOver']> {
+    const pulls = await this.#pullsFrom(branch, 'closed', signal);
+    return pulls.map((pull) => ({ ...pullOf(pull), description: pull.body ?? '' }));
   }
 
   async open({ branch, base, title, description }: NewPullRequest, signal: AbortSignal): Promise<PullRequest> {
@@ -188,6 +187,22 @@ export class GitHubApi implements RepositoryApi {
     const body = { commit_id: review.commit, event: 'COMMENT', body: review.body, comments };
     const call = this.#call(`/pulls/${number}/reviews`, `review pull request #${number}`, signal);
     return (await this.#client.json({ ...call, body }, posted)).html_url;
+  }
+
+  async #pullsFrom(
+    branch: string,
+    state: 'open' | 'closed',
+    signal: AbortSignal,
+  ): Promise<z.output<typeof listedPullSchema>[]> {
+    // After a transfer, the filter needs the new owner's name.
+    const { owner } = await this.#client.json(this.#call('', 'read the settings', signal), repositorySchema);
+    const call = {
+      ...this.#call('/pulls', 'list the pull requests', signal),
+      query: { state, head: `${owner.login}:${branch}` },
+    };
+    return (await this.#client.list(call, listedPullSchema)).filter(
+      (pull) => pull.head.ref === branch && !pullOf(pull).fork,
+    );
   }
 
   #pull(number: number, signal: AbortSignal): Promise<z.output<typeof pullSchema>> {

@@ -28,7 +28,7 @@ export async function openPullRequest(
   const description = descriptionOf(proposal, mask, await threadLink(deps, task));
   const pull = await withForge(deps, signal, async (forge) => {
     const base = task.base ?? (await forge.access(signal)).defaultBranch;
-    return forge.open({ branch, base, title, description }, signal);
+    return forge.open({ branch, base, title, description, after: deps.loop.state.work.pull?.number }, signal);
   }).catch((error: unknown) => {
     throw new Error(whyNotOpened(error, branch));
   });

@@ -47,7 +47,8 @@ export function onOpened(draft: Draft, done: TaskResult<'open'>): void {
   const { post, asker, place, commit, pull, existed } = done;
   const { number, url, state, base, branch, fork } = pull;
   const { sending } = draft.state.work;
-  draft.changeWork({ sending: null, pull: { number, url, state, base, branch, fork, role: 'author' } });
+  // If it has ended while the bot was away, the first poll finds that, and does what an end calls for.
+  draft.changeWork({ sending: null, pull: { number, url, state: 'open', base, branch, fork, role: 'author' } });
   const before = sending?.pushed ? `${doneWords(asker, sending, commit)}, and` : asker.name;
   draft.settle(post, `${before} opened #${number} into ${branchWords(base)}.`);
   const kept = existed ? '\nThe branch had it already, so its title and description are as they were.' : '';
