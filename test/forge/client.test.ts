@@ -85,6 +85,14 @@ describe.concurrent("a forge's client", () => {
     t.expect(await get()).toEqual({});
   });
 
+  it('repeats a read once if its connection breaks, and never a write', async (t) => {
+    const { site, fail } = await scripted(t, []);
+    site.refuse(/./);
+    for (const error of [await fail(), await fail({ body: {} })])
+      t.expect(error.message).toContain('could not be reached');
+    t.expect(site.requests.map(({ line }) => line.split(' ')[0])).toEqual(['GET', 'GET', 'POST']);
+  });
+
   it('follows a renamed repository, with the body of a write, and reads from there next time', async (t) => {
     const moved = (status) => ({ status, headers: { location: '/api/v3/repositories/7' } });
     const { site, get } = await scripted(t, [moved(301), json({ n: 1 }), json({ n: 2 }), moved(307), json({ n: 3 })]);

@@ -75,7 +75,7 @@ describe.concurrent.each(FORGES)('setting up %s', (type) => {
     );
     expect(await doctor({ [variable]: TOKEN })).toMatch(/\nfailed: .*does not accept the token/);
     forge.down();
-    expect(await doctor()).toMatch(/^failed: origin does not answer.*\nunchecked: .*is down/);
+    expect(await doctor()).toMatch(/^failed: The connection to origin failed.*\nunchecked: .*is down/);
   });
 });
 

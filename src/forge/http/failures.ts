@@ -69,12 +69,17 @@ export function unreachableError(site: Site, error: unknown): ForgeError {
   const proxy = proxyErrorIn(error);
   if (proxy || error instanceof SetupError)
     return new ForgeError(proxy ? `${proxy.message}.` : messageOf(error), { kind: 'down' });
-  const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
-  const reason = cause instanceof Error && 'code' in cause ? String(cause.code) : messageOf(cause);
+  const reason = codeOf(error);
   const fix = /CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(reason)
     ? "If its certificate is your company's, start Roomful with NODE_EXTRA_CA_CERTS set to the file of its authority."
     : 'Try again when it is back, or correct `url` under `forge`.';
   return new ForgeError(`${hostOf(site)} could not be reached (${reason}). ${fix}`, { kind: 'down' });
+}
+
+/** Why `fetch` failed, as in `ECONNREFUSED`. */
+export function codeOf(error: unknown): string {
+  const cause = error instanceof Error && error.cause instanceof Error ? error.cause : error;
+  return cause instanceof Error && 'code' in cause ? String(cause.code) : messageOf(cause);
 }
 
 export class TimeoutError extends ForgeError {

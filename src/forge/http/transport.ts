@@ -4,7 +4,15 @@ import { Lanes } from '../../base/lanes.ts';
 import type { Network } from '../../base/network/network.ts';
 import { ForgeError } from '../forge.ts';
 import { readStart } from './bodies.ts';
-import { rateLimitError, reasonIn, redirectError, statusError, TimeoutError, unreachableError } from './failures.ts';
+import {
+  codeOf,
+  rateLimitError,
+  reasonIn,
+  redirectError,
+  statusError,
+  TimeoutError,
+  unreachableError,
+} from './failures.ts';
 import { RateLimit } from './rate-limit.ts';
 import type { Call, Site } from './site.ts';
 
@@ -108,14 +116,7 @@ export class Transport {
     const body = call.body && JSON.stringify(call.body);
     let url = (method === 'GET' && this.#moved.get(first)) || first;
     for (let redirects = 0; redirects <= MAX_REDIRECTS; redirects++) {
-      this.requests++;
-      const response = await this.#network.fetch(url, {
-        method,
-        headers,
-        body,
-        signal: call.signal,
-        redirect: 'manual',
-      });
+      const response = await this.#request(url, { method, headers, body, signal: call.signal, redirect: 'manual' });
       const { status } = response;
       const isAnswer = response.ok || status === 304;
       const reason = isAnswer ? '' : reasonIn((await readStart(response, 20_000)).text, site);
@@ -136,6 +137,17 @@ export class Transport {
     }
     this.#moved.delete(first);
     throw redirectError(site, 'in a circle');
+  }
+
+  /** A site may close an idle connection just as it is used again. Only a read is safe to repeat then. */
+  async #request(url: string, init: RequestInit, mayRepeat = init.method === 'GET'): Promise<Response> {
+    this.requests++;
+    try {
+      return await this.#network.fetch(url, init);
+    } catch (error) {
+      if (!mayRepeat || !['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'].includes(codeOf(error))) throw error;
+      return this.#request(url, init, false);
+    }
   }
 
   async #timed<Value>(

@@ -40,8 +40,9 @@ export async function checkBase(setup: BotSetup, { name, path, remote, base }: W
     const usual = defaultBranch ? ` The remote's default is ${defaultBranch}.` : '';
     return [failed(label, `${remote} has no branch called ${base}.`, `Push it, or correct base.${usual}`)];
   } catch (error) {
-    const hasForge = setup.config.forges?.has(name);
-    return [failed(label, messageOf(error), hasForge ? "Git does not get the forge's token." : undefined)];
+    const problem = messageOf(error);
+    const mayBeToken = setup.config.forges?.has(name) && problem.includes('credentials');
+    return [failed(label, problem, mayBeToken ? "Git does not get the forge's token." : undefined)];
   }
 }
 
