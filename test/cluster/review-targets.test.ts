@@ -11,7 +11,7 @@ test("a worker looks up a review's target, and reviews it with that branch's fil
   shop.git('commit', '-qam', 'Change add');
   shop.git('switch', '-q', 'main');
   world.command('/room run review topci');
-  await world.privateReply('The nearest is `topic`');
+  await world.privateReply('The nearest is topic');
   world.command('/room run review topic');
   t.expect(await prompt('claude')).toMatch(/Reviewing topic: 1 commit since it left main[^]*\+on the topic/);
   t.expect(readFileSync(join(shop.worktree(), 'add.js'), 'utf8')).toBe('on the topic\n');

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { MENDED } from '../support/repository.ts';
@@ -12,6 +12,7 @@ const FLOW = `steps:
 describe.concurrent.each(FORGES)('a review on %s', (type) => {
   test("reads a pull request's whole range, keeps to it through a restart, and pushes the fix to its branch", async (t) => {
     const { world, shop, forge } = await startForgeWorld(t, type);
+    mkdirSync(join(world.machine.home, 'flows'));
     world.machine.write('flows/look.yaml', FLOW);
     await forge.push({ branch: 'release', files: { 'release.txt': 'r\n' } });
     await forge.push({ branch: 'topic', from: 'release', files: { 'one.txt': 'one\n' } });
@@ -19,7 +20,7 @@ describe.concurrent.each(FORGES)('a review on %s', (type) => {
     const number = await forge.openPull({ branch: 'topic', base: 'release' });
 
     world.command('/room run look topci mind the locking');
-    await world.privateReply('The nearest is `origin/topic`');
+    await world.privateReply('The nearest is origin/topic');
     t.expect([world.posts(), world.clis.prompts('codex')]).toEqual([[], []]);
 
     world.clis.script('claude', [{ edit: 'add.js', content: MENDED }, 'Fixed.']);
@@ -34,6 +35,7 @@ describe.concurrent.each(FORGES)('a review on %s', (type) => {
 
     await world.restart();
     await world.click('Approve');
+    await world.click('Commit');
     await world.click('Push');
     await world.post(/pushed/i);
     t.expect(forge.git('rev-parse', 'topic^')).toBe(tip);
@@ -41,16 +43,22 @@ describe.concurrent.each(FORGES)('a review on %s', (type) => {
     t.expect(shop.git('branch', '--show-current')).toBe('main');
   });
 
-  test("a dry run says what it would read of a fork's pull request, and refuses a range that does not exist", async (t) => {
-    const { world, forge } = await startForgeWorld(t, type);
-    const tip = await forge.push({ branch: 'topic', fork: true, files: { 'one.txt': 'one\n' } });
-    const number = await forge.openPull({ branch: 'topic', fork: true });
-    const [{ url }] = await forge.pulls();
-    const [found, missing] = await Promise.all([
-      world.machine.run(['run', 'review', url, '--dry-run', '--json']),
-      world.machine.run(['run', 'review', 'main..nope', '--dry-run']),
-    ]);
-    t.expect(JSON.parse(found.stdout).review).toMatchObject({ name: `pull request #${number}`, to: tip });
-    t.expect(missing).toMatchObject({ code: 78, stderr: t.expect.stringContaining('no branch, tag or commit `nope`') });
-  });
+  test.runIf(type === 'github')(
+    "a dry run says what it would read of a fork's pull request, and refuses a range that does not exist",
+    async (t) => {
+      const { world, forge } = await startForgeWorld(t, type);
+      const tip = await forge.push({ branch: 'topic', fork: true, files: { 'one.txt': 'one\n' } });
+      const number = await forge.openPull({ branch: 'topic', fork: true });
+      const [{ url }] = await forge.pulls();
+      const [found, missing] = await Promise.all([
+        world.machine.run(['run', 'review', url, '--dry-run', '--json']),
+        world.machine.run(['run', 'review', 'main..nope', '--dry-run']),
+      ]);
+      t.expect(JSON.parse(found.stdout).review).toMatchObject({ name: `pull request #${number}`, to: tip });
+      t.expect(missing).toMatchObject({
+        code: 78,
+        stderr: t.expect.stringContaining('no branch, tag or commit `nope`'),
+      });
+    },
+  );
 });

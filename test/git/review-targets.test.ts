@@ -108,6 +108,21 @@ describe.concurrent("a review's target", () => {
     t.expect(await words('read the locking code')).toContain(focus);
   });
 
+  test('follows the remote from a checkout that lags behind the `base`, and pushes nothing there', async (t) => {
+    const { ids, find } = await reviewBench(t, { base: 'main' });
+    t.expect((await find('')).review).toMatchObject({
+      name: 'HEAD',
+      to: ids.main,
+      notes: ["The host's checkout lags behind, so HEAD is taken from origin/main."],
+    });
+    t.expect((await find(`${ids.first}..main`)).start).toEqual({
+      kind: 'commit',
+      commit: ids.main,
+      remote: 'origin',
+      ref: 'refs/heads/main',
+    });
+  });
+
   test('never has the files of another commit', async (t) => {
     const { repo, git, work, ids, find, words } = await reviewBench(t);
     const inPlace = { room: 'r2', folder: repo };
@@ -116,7 +131,9 @@ describe.concurrent("a review's target", () => {
     );
     t.expect(git('rev-parse', 'HEAD')).toBe(ids.first);
     await t.expect(work.show(inPlace, { to: ids.two, checkedOut: true })).rejects.toThrow('does not have the files of');
-    git('switch', '-q', '--detach', short(ids.two));
+    git('branch', '-q', 'topic', ids.two);
+    t.expect(await words('topic', {}, inPlace)).toContain('Run `git switch topic` there first');
+    git('switch', '-q', 'topic');
     put(repo, { 'a.txt': 'edited\n' });
     t.expect(await find('topic', {}, inPlace)).toEqual({
       review: t.expect.objectContaining({ to: ids.two, notes: [t.expect.stringContaining('uncommitted changes')] }),

@@ -118,7 +118,7 @@ async function openLookup(
   const main = remotes.find(({ name }) => name === mainName);
   const isUncommitted = site.worktree === 'auto' && prefix !== '' && !(await git.resolve(`HEAD:${prefix}`));
   const inPlace = !wantsWorktree(site) || isUncommitted;
-  const revisions = await Revisions.open({ git, remotes, main, inPlace });
+  const revisions = await Revisions.open({ git, remotes, main, base, inPlace });
   return { repository, git, revisions, main, base, remoteGit, inPlace, pushesTo };
 }
 
@@ -126,7 +126,7 @@ async function describe(found: ReviewRange, lookup: Lookup, isFocus = false): Pr
   const { tip, base, range } = found;
   const { git, revisions, main, inPlace } = lookup;
   const isCheckedOut = tip.commit === (await git.resolve('HEAD^{commit}'));
-  if (inPlace && !isCheckedOut) throw new Error(notCheckedOutWords(tip, lookup));
+  if (inPlace && !isCheckedOut) throw new Error(await notCheckedOutWords(tip, lookup));
   const changes = await countChanges(found, lookup);
   if (range && changes.files === 0)
     throw new Error(
@@ -182,9 +182,7 @@ async function startOf({ tip, base }: ReviewRange, lookup: Lookup): Promise<Star
     );
   const source = tip.source ?? (main && (await sourceOf(commit, main, git)));
   const isOwn = pushesTo !== undefined && (tip.source?.remote ?? pushesTo) === pushesTo;
-  // Fixes to the base's own commits go to the room's branch, like any other work.
-  const pushed =
-    isOwn && branch !== undefined && isBranchName(branch) && branch !== base?.branch && branch !== lookup.base;
+  const pushed = isOwn && branch !== undefined && (await takesFixes(branch, lookup));
   // Rooms' branches vouch for nothing, as one of them may hold a fork's code.
   const vouched = ['--exclude=roomful/*', '--branches', '--tags', 'HEAD'];
   const isKnown =
@@ -200,6 +198,11 @@ async function startOf({ tip, base }: ReviewRange, lookup: Lookup): Promise<Star
   };
 }
 
+/** Fixes to the base's own commits go to the room's branch, like any other work. */
+async function takesFixes(branch: string, { base, revisions }: Lookup): Promise<boolean> {
+  return isBranchName(branch) && branch !== base && branch !== (await revisions.defaultBranch());
+}
+
 /** A branch of the remote that has the commit, for a worker that lacks it. */
 async function sourceOf(commit: string, { name: remote }: Remote, git: Git): Promise<Revision['source']> {
   const prefix = `refs/remotes/${remote}/`;
@@ -208,7 +211,12 @@ async function sourceOf(commit: string, { name: remote }: Remote, git: Git): Pro
   return branch === undefined ? undefined : { remote, ref: branchRef(branch) };
 }
 
-function notCheckedOutWords({ name, commit }: Revision, { repository }: Lookup): string {
-  const fix = `Run \`git switch --detach ${shortId(commit)}\` there first, or use a workspace whose rooms get a worktree.`;
+async function notCheckedOutWords(
+  { name, commit, branch = '' }: Revision,
+  { repository, git }: Lookup,
+): Promise<string> {
+  const isOwnBranch = /^\w[\w./-]*$/.test(branch) && (await git.resolve(branchRef(branch))) === commit;
+  const place = isOwnBranch ? branch : `--detach ${shortId(commit)}`;
+  const fix = `Run \`git switch ${place}\` there first, or use a workspace whose rooms get a worktree.`;
   return `This room would work in ${repository.top} itself, which does not have the files of ${nameWords(name)}. ${fix}`;
 }

@@ -116,7 +116,7 @@ async function walk(end: End, git: Git, cut: Set<string>): Promise<Revision | un
   const { revision, steps } = end;
   if (steps === '') return revision;
   const commit = await git.resolve(`${revision.commit}${steps}`);
-  if (commit) return { name: nameOf(end), commit, source: revision.source };
+  if (commit) return { name: nameOf(end), commit, source: revision.source, note: revision.note };
   if (cut.size > 0) return undefined;
   throw new Error(`There is no commit ${nameAsCode(nameOf(end))}: the history does not go back that way.`);
 }

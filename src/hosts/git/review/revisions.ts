@@ -22,6 +22,8 @@ export interface RevisionsDeps {
   /** All the repository's remotes, and the one on which a plain name is looked up. */
   remotes: Remote[];
   main: Remote | undefined;
+  /** The workspace's `base`. */
+  base: string | undefined;
   /** The room works in the checkout itself, whose branch it cannot swap for the remote's. */
   inPlace: boolean;
 }
@@ -33,6 +35,7 @@ export class Revisions {
   readonly #deps: RevisionsDeps;
   readonly #local: Refs;
   readonly #listed = new Map<Remote, Refs | Error>();
+  #defaultBranch: Promise<string | undefined> | undefined;
 
   private constructor(deps: RevisionsDeps, local: Refs, current: string | undefined) {
     this.#deps = deps;
@@ -67,7 +70,7 @@ export class Revisions {
 
   /** Finds a branch, a tag, a commit's id or `HEAD`. */
   async find(name: string): Promise<Revision | undefined> {
-    if (name === 'HEAD' || name === '@') return this.#commit('HEAD');
+    if (name === 'HEAD' || name === '@') return this.#head();
     const [, kind, rest = name] = /^(?:refs\/)?(heads|tags|remotes)\/(.+)$/.exec(name) ?? [];
     if (kind === 'tags') return this.#tag(rest);
     if (kind !== undefined) return kind === 'heads' ? this.branch(rest) : this.#remoteBranch(rest);
@@ -115,7 +118,8 @@ export class Revisions {
   async defaultBranch(): Promise<string | undefined> {
     const { git, main } = this.#deps;
     if (!main) return undefined;
-    if ((await this.#list(main)) instanceof Map) return main.defaultBranch().catch(() => undefined);
+    const isUp = (await this.#list(main)) instanceof Map;
+    if (isUp) return (this.#defaultBranch ??= main.defaultBranch().catch(() => undefined));
     const ref = await git.tryRun(['symbolic-ref', '--quiet', trackingRef(main, 'HEAD')]);
     return ref && textOf(ref).slice(trackingRef(main, '').length);
   }
@@ -132,6 +136,16 @@ export class Revisions {
     throw new Error(
       `${main.name} does not have ${name}. Check that the workspace's \`remote\` is its forge's repository.`,
     );
+  }
+
+  /** Nobody may be pulling in the host's checkout. While that is on the `base`, it stands for the branch. */
+  async #head(): Promise<Revision | undefined> {
+    const { base } = this.#deps;
+    const head = await this.#commit('HEAD');
+    const newest = base !== undefined && base === this.current ? await this.branch(base) : undefined;
+    if (!head || !newest || newest.commit === head.commit) return head;
+    const note = `The host's checkout lags behind, so HEAD is taken from ${nameWords(newest.name)}.`;
+    return { name: 'HEAD', commit: newest.commit, source: newest.source, note };
   }
 
   /** Finds `REMOTE/BRANCH`. */
