@@ -46,7 +46,7 @@ export function editFindings(draft: Draft, by: Person, message: string): 'change
     if (!edit.numbers.includes(finding.number)) return finding;
     if ('changed' in edit) return { ...finding, changed: { ...finding.changed, ...edit.changed } };
     const { status, text } = edit;
-    return { ...finding, ruling: { status, text, by: by.name, from: 'person', entry: draft.state.entries } };
+    return { ...finding, ruling: { status, text, by: by.name, from: 'person' } };
   };
   draft.changeWork({ findings: { ...findings, list: findings.list.map((finding) => edits.reduce(apply, finding)) } });
   return 'changed';

@@ -40,7 +40,8 @@ export interface Finding extends Location {
   posted?: boolean;
 }
 
-export type Ruling = { by: string; from: 'person' | 'reviewer' | 'author'; entry: number; text: string } & (
+/** An agent's has the `entry` of its reply. */
+export type Ruling = { by: string; from: 'person' | 'reviewer' | 'author'; entry?: number; text: string } & (
   | { status: Exclude<Status, 'fixed'> }
   /** It holds while the files are at `version`, or still have the changes of these `turns`. */
   | { status: 'fixed'; version?: string; turns: number[] }

@@ -25,7 +25,7 @@ export function listedFor(state: RoomState, seat: string): Finding[] {
   return (state.work.findings?.list ?? []).flatMap((finding) => {
     const reports = finding.reports.filter((report) => report.entry <= blindAt || report.seat === seat);
     const { ruling } = finding;
-    const isHidden = ruling?.from === 'reviewer' && ruling.entry > blindAt && ruling.by !== seat;
+    const isHidden = ruling?.from === 'reviewer' && (ruling.entry ?? 0) > blindAt && ruling.by !== seat;
     return reports.length > 0 ? { ...finding, reports, ruling: isHidden ? undefined : ruling } : [];
   });
 }

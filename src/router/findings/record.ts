@@ -70,7 +70,10 @@ function reviewersRuling(state: RoomState, finding: Finding, { seat, entry }: Sp
   const last = finding.ruling;
   const said = { by: seat, from: 'reviewer', entry, text } as const;
   const isPanelSplit =
-    last?.from === 'reviewer' && last.by !== seat && last.entry > (flow?.blindAt ?? Infinity) && last.status !== status;
+    last?.from === 'reviewer' &&
+    last.by !== seat &&
+    (last.entry ?? 0) > (flow?.blindAt ?? Infinity) &&
+    last.status !== status;
   if (isPanelSplit) return { ...said, status: 'disputed', text: `says ${status}, and ${last.by} does not` };
   if (status === 'open' && last?.status === 'disputed') return { ...said, status: 'disputed' };
   if (status !== 'fixed') return { ...said, status };

@@ -1,6 +1,7 @@
 import { isRunning, parkedCalls, speakingTurns } from '../activity.ts';
 import { retryHeld } from '../commands/retry.ts';
 import type { Draft } from '../draft.ts';
+import { editFindings } from '../findings/edits.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { noteAtGate } from '../flows/gates.ts';
 import { endRoom, stop } from '../lifecycle.ts';
@@ -59,6 +60,11 @@ export function onMessage(draft: Draft, message: Message, context: ContextMessag
     return onTypedAnswer(draft, answer, message, context, { entry, after });
   }
   if (runningFlow(draft.state)) return onFlowMessage(draft, message, context, late);
+  // Post review outlasts its flow, and its new question shows the edit.
+  if (draft.state.work.reviewOffer && !late && editFindings(draft, author, directions)) {
+    recordMember(draft, message, false);
+    return void addToTranscript(draft, message, context, true);
+  }
 
   const markers = readMarkers(directions, 'chat');
   const { targets, unknown } = resolveNames(draft.state, markers.next);
