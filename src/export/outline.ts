@@ -129,7 +129,8 @@ function noteItems({ notes, messages }: Transcript): TimedItem[] {
 
 function turnItem(turn: TranscriptTurn): TimedItem {
   const { startedAt, ms = 0, agent, outcome, error } = turn;
-  const what = error ? `failed (${error.kind})` : outcome === 'finished' ? 'passed' : outcome;
+  const finished = turn.describes ? 'described the change' : 'passed';
+  const what = error ? `failed (${error.kind})` : outcome === 'finished' ? finished : outcome;
   return {
     at: Date.parse(startedAt) + ms,
     kind: error ? 'failure' : 'silent',

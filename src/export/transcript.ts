@@ -52,6 +52,8 @@ export interface TranscriptTurn {
   /** The step of the flow that the turn took. */
   step?: string;
   round?: number;
+  /** The turn wrote the text of a commit or a pull request, and has no message. */
+  describes?: true;
   /** For a running turn, what it has used so far. */
   usage?: Usage;
   /** The turn was cut off, so `usage` may lack its last call to the model. */
@@ -146,7 +148,14 @@ function applyEvent({ messages, turns, notes, mask }: TranscriptBuilder, { event
     const { n, call, startedAt } = event.turn;
     const running = call.step ? runningFlow(before) : undefined;
     const step = running && { step: mask(running.step.name), round: running.progress.round };
-    turns.set(n, { n, agent: call.seat, outcome: 'running', startedAt: iso(startedAt), ...step });
+    turns.set(n, {
+      n,
+      agent: call.seat,
+      outcome: 'running',
+      startedAt: iso(startedAt),
+      ...step,
+      ...(call.describes && { describes: true }),
+    });
   } else if (event.type === 'checkpointed') {
     const { changes } = event;
     const known = changes && hasChanges(changes) ? { changes } : {};

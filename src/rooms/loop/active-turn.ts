@@ -4,7 +4,6 @@ import { maskedJson } from '../../base/secrets/mask.ts';
 import type { Host, SeatRequest } from '../../hosts/host.ts';
 import type { Plugins } from '../../plugins/plugins.ts';
 import { priceOf } from '../../router/commands/models.ts';
-import { withoutUnseen } from '../../router/commit-text/clean-text.ts';
 import { runningFlow } from '../../router/flows/flow.ts';
 import type { Inquiry } from '../../router/model/inquiry.ts';
 import { hasUnapprovedPlan } from '../../router/questions/inquiries.ts';
@@ -17,6 +16,7 @@ import {
   promptRangeOf,
   rulesOf,
 } from '../../router/text/prompt.ts';
+import { withoutUnseen } from '../../router/text/without-unseen.ts';
 import { isAtPersonBudget } from '../../router/turns/budget.ts';
 import { askersOf } from '../../router/turns/queue.ts';
 import { allowedEntries } from '../../router/turns/refused-prompts.ts';

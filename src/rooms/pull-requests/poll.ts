@@ -4,8 +4,9 @@ import type { CiRun, FailedRun, ForgeAnswer, ForgeComment, Poll, PollResult } fr
 import { isNewFailure, MOST_WAITING, sortComments } from '../../router/pull-requests/follow-up/news.ts';
 import { type FollowedPull, followedPull } from '../../router/pull-requests/follow-up/state.ts';
 import type { RoomState } from '../../router/state.ts';
-import { forgeText, withoutUnseen } from '../../router/text/forge-text.ts';
+import { forgeText } from '../../router/text/forge-text.ts';
 import { oneLine } from '../../router/text/format.ts';
+import { withoutUnseen } from '../../router/text/without-unseen.ts';
 import { runContextMiddleware } from '../inbound/middleware.ts';
 import type { Services } from '../services.ts';
 

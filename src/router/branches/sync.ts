@@ -51,6 +51,7 @@ export function onMerged(draft: Draft, done: TaskResult<'merge'>): void {
     return;
   }
   closeCommitQuestion(draft, 'the room has synced since');
+  draft.changeWork({ incoming });
   if (draft.floor.hold?.kind === 'check') releaseHold(draft, 'the room has synced since');
   if (changes) addCheckpoint(draft, { turn, seat: SYNC });
   const hasConflicts = conflicts.files + unmarked.files > 0;

@@ -2,7 +2,8 @@ import type { Draft } from '../draft.ts';
 import type { Person } from '../model/chat.ts';
 import type { HookedMessage } from '../model/workspace.ts';
 import { type RoomState, seatOf } from '../state.ts';
-import { cutTo, withoutUnseen } from './clean-text.ts';
+import { withoutUnseen } from '../text/without-unseen.ts';
+import { cutTo } from './clean-text.ts';
 import { type Contribution, changeText, textOf } from './commit-text.ts';
 import { plainMessage } from './plain-message.ts';
 

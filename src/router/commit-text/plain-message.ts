@@ -3,7 +3,8 @@ import { remoteBranchOf } from '../pull-requests/goal.ts';
 import type { RoomState } from '../state.ts';
 import { count } from '../text/format.ts';
 import { shortId } from '../text/format-changes.ts';
-import { cleanMessage, cutTo, withoutUnseen } from './clean-text.ts';
+import { withoutUnseen } from '../text/without-unseen.ts';
+import { cleanMessage, cutTo } from './clean-text.ts';
 import { LONGEST_TEXT } from './commit-text.ts';
 
 const LONGEST_SUBJECT = 72;
@@ -11,7 +12,8 @@ const PATHS_NAMED = 20;
 
 export function mergeSubject(state: RoomState, merges: string[]): string | undefined {
   if (merges.length === 0) return undefined;
-  return `Merge ${merges.map(shortId).join(', ')} into ${remoteBranchOf(state)}`;
+  const names = merges.map((id) => state.work.incoming?.find(({ commit }) => commit === id)?.name ?? shortId(id));
+  return cleanMessage(`Merge ${names.join(', ')} into ${remoteBranchOf(state)}`);
 }
 
 /** The message of a commit that no agent has described. It says only what git knows. */

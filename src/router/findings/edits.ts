@@ -1,6 +1,6 @@
 import type { Draft } from '../draft.ts';
 import type { Person } from '../model/chat.ts';
-import { withoutUnseen } from '../text/forge-text.ts';
+import { withoutUnseen } from '../text/without-unseen.ts';
 import { type Finding, type Severity, withinLimit } from './finding.ts';
 import { severityOf } from './read-review.ts';
 

@@ -1,5 +1,5 @@
 import { findLiterals } from '../text/code-and-quotes.ts';
-import { withoutUnseen } from '../text/forge-text.ts';
+import { withoutUnseen } from '../text/without-unseen.ts';
 import { type Claim, LONGEST_CLAIM, MAX_FINDINGS, type Severity, type Status, withinLimit } from './finding.ts';
 import { namedLocation, openingLocation, readLines } from './read-location.ts';
 

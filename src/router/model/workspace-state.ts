@@ -73,6 +73,8 @@ export interface WorkspaceState {
   typedTexts?: TypedTexts;
   /** The last message that the repository's hooks have read. */
   hookedMessage?: { text: string; result: HookedMessage };
+  /** What the last sync brought in, for the subject of its merge. */
+  incoming?: Incoming[];
   contributions?: Contribution[];
   findings?: Findings;
   /** The Post review question. `seal` is a hash of the review that it shows. */

@@ -1,8 +1,9 @@
 import { hasPassed } from '../model/workspace-state.ts';
 import type { RoomState } from '../state.ts';
 import { findLiterals } from '../text/code-and-quotes.ts';
-import { forgeLine, forgeText, withoutUnseen } from '../text/forge-text.ts';
+import { forgeLine, forgeText } from '../text/forge-text.ts';
 import { checkName } from '../text/format-changes.ts';
+import { withoutUnseen } from '../text/without-unseen.ts';
 import { checkCommand } from '../workspace/check-command.ts';
 import type { Proposal } from './goal.ts';
 

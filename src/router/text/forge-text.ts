@@ -1,8 +1,7 @@
+import { withoutUnseen } from './without-unseen.ts';
+
 /** It has no width, and no forge reads syntax across it. So a wrong guess about what is code does not show. */
 const BREAK = '\u200B';
-
-/** Colour codes, and what has no shape or reorders a line. Joiners stay, as emoji and some scripts need them. */
-const UNSEEN = /\p{Cc}\[[\d;]*m|(?![\n\t\u200C\u200D])[\p{Cc}\p{Cf}]/gu;
 
 const ACTIVE = new RegExp(
   [
@@ -60,10 +59,6 @@ function mentioningNobody(text: string): string {
 /** Turns "Fixes #12" into "Fixes issue #12", which only links to it. */
 export function closingNothing(text: string): string {
   return text.replace(CLOSING_WORD, (words) => `${words.trimEnd()} issue `);
-}
-
-export function withoutUnseen(text: string): string {
-  return text.replace(/\r\n?|[\u2028\u2029]/g, '\n').replace(UNSEEN, '');
 }
 
 function oneLine(text: string): string {

@@ -45,6 +45,8 @@ export function checkpointTurn(draft: Draft, turn: Turn, finished: boolean): voi
 
 export function onCheckpoint(draft: Draft, done: TaskResult<'checkpoint'>): void {
   const { turn, seat, place, finished, version, changes, unsure } = done;
+  // Such a turn has no reply, so "no file changed" would seem to be about the one before.
+  if (done.describes && !changes) return setVersion(draft, version);
   draft.emit({ type: 'checkpointed', turn, version, changes: changes ?? NO_CHANGES, ...(finished && { seat }) });
   if (!changes) return setVersion(draft, version);
   addCheckpoint(draft, { turn, seat });

@@ -1,4 +1,7 @@
+import { Readable } from 'node:stream';
 import { describe, expect, test } from 'vitest';
+import { outlineOf } from '../../../src/export/outline.ts';
+import { readTranscript } from '../../../src/export/transcript.ts';
 import { buildPrompt } from '../../../src/router/text/prompt.ts';
 import { dana, lee, MINUTE, place, seat } from '../test-room.ts';
 import { BUILD } from '../test-workspace-room.ts';
@@ -27,6 +30,14 @@ describe('the turn that describes a change', () => {
     expect(room.events.filter(({ task }) => task?.op === 'collect')).toEqual([]);
     expect(room.posts.filter(({ kind }) => kind === 'reply').map(({ markdown }) => markdown)).toEqual(['Fixed.']);
     expect(room.say('codex: look').prompt).not.toContain('Round the total');
+  });
+
+  test('is named in the export, and reports no changes of its own', async () => {
+    const room = new DescribingRoom().ask().writes('Round the total');
+    const transcript = await readTranscript(Readable.from(room.batches), (text) => text);
+    expect(transcript.turns.map(({ describes }) => describes)).toEqual([undefined, true]);
+    expect(JSON.stringify(outlineOf(transcript))).toContain('described the change');
+    expect(room.events.filter(({ type }) => type === 'checkpointed')).toHaveLength(1);
   });
 
   test('costs money, but does not count against max_turns', () => {
@@ -224,8 +235,11 @@ describe('no turn is spent', () => {
     const room = new DescribingRoom(FORGE).ask().writes('Round the total', 'Exact totals').press('Commit only');
     const changes = { files: 0, added: 0, removed: 0, paths: [] };
     const branch = { stage: 'changed', draft: 'dm', changes, merges: ['f'.repeat(40)], replaces: 0, commits: 0 };
+    room.state.work.incoming = [{ of: 'base', name: 'origin/main', commit: branch.merges[0] }];
     room.command('diff').finishTask({ version: 'b1', branch });
-    expect(room.offer.code).toMatch(/^── Commit ──\nMerge \w+ into roomful\/r1\n\n── Pull request ──\nExact totals\n/);
+    expect(room.offer.code).toMatch(
+      /^── Commit ──\nMerge origin\/main into roomful\/r1\n\n── Pull request ──\nExact totals\n/,
+    );
     expect(room.describingTurns).toBe(1);
   });
 
