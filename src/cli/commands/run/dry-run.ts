@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pino } from 'pino';
@@ -99,6 +99,8 @@ async function prepare(setup: BotSetup, profiles: AgentProfile[], args: RunArgum
 
 /** With no host, and nothing written to the home folder. */
 async function findTargetHere(setup: BotSetup, site: RoomFolder, request: TargetRequest): Promise<TargetLookup> {
+  // A real run would create its `--dir`.
+  if (site.folder !== undefined && !existsSync(site.folder)) return { outcome: 'no-repository', isFile: false };
   const [options, log] = [hostSetup(setup), pino({ enabled: false })];
   const records = mkdtempSync(join(tmpdir(), 'roomful-'));
   try {
