@@ -11,9 +11,10 @@ describe.concurrent.each(FORGES)('on %s', (type) => {
       startFake: type === 'github' ? startFakeSlack : startFakeDiscord,
       access: 'full',
       workspace: { check: 'true' },
+      forge: { people: ['dana'] },
     });
     await forge.push({ branch: 'topic', files: { 'add.js': 'topic\n' } });
-    const number = await forge.openPull({ branch: 'topic', by: 'sam' });
+    const number = await forge.openPull({ branch: 'topic', by: 'lee' });
     const [{ url }] = await forge.pulls();
     const { client } = apiOf(world);
     const refusal = (choices: object) =>
