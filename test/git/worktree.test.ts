@@ -160,7 +160,9 @@ autocrlf = true\n[diff]\nexternal = ${tool}\n[diff "x"]\ntextconv = ${tool}\n[us
     const id = await bench.commit();
     git('commit', '--allow-empty', '-qm', 'Ahead');
     git('push', '-q', '../r.git', 'main:refs/heads/roomful/r1');
-    await expect(work.push(site, id, never)).rejects.toThrow(/^Nothing was pushed. The push failed.*non-fast-forward/s);
+    await expect(work.push(site, id, never)).rejects.toThrow(
+      /^Nothing was pushed. Someone else has pushed.*`\/room sync`.*non-fast-forward/s,
+    );
     await expect(work.push(site, '--mirror', never)).rejects.toThrow('not a git id');
     expect(withoutCredentials("unable to access 'https://kim:p@ss@example.com/r.git?token=abc': 403")).toBe(
       "unable to access 'https://[secret]@example.com/r.git?[secret]': 403",

@@ -31,7 +31,7 @@ export async function worktreeReport(
 ): Promise<ChangeReport> {
   const { scan, tip, draft } = await worktree.draft();
   const start = await baseline(store, await upstreamCommits(store, worktree, draft.id ?? tip));
-  const uncommittedFrom = await baseline(store, draft.parents);
+  const uncommittedFrom = await baseline(store, await withPublishedMerges(store, worktree, draft.parents));
   const all = [{ from: start, to: draft.tree }];
   const counts = await store.lineCounts(start, draft.tree);
   const branch = await branchStatus(store, worktree, { draft, tip, remote, base: start, uncommittedFrom });
@@ -77,6 +77,18 @@ async function latestOf({ history }: ObjectStore, lines: string[]): Promise<Comm
   const [first, ...others] =
     boundary.length < 2 ? boundary : await history.lines(['merge-base', '--independent', ...boundary]);
   return first === undefined ? undefined : [first, ...others];
+}
+
+/** Leaves out merged commits that no remote has, since an agent could have made them. Their changes count as the room's. */
+async function withPublishedMerges(
+  { history }: ObjectStore,
+  { record }: Worktree,
+  [first, ...merges]: Commits,
+): Promise<Commits> {
+  const published: string[] = [];
+  for (const id of merges)
+    if (!(await history.run(['rev-list', '-1', id, '--not', record.start, '--remotes']))) published.push(id);
+  return [first, ...published];
 }
 
 /** What to compare work on these commits with, so that what a merge brings in is not counted as the room's. */

@@ -34,11 +34,9 @@ export function pushProblem(remote: string, branch: string, result: CheckResult)
   return remoteProblem(remote, result);
 }
 
-/** Whether git never got as far as sending anything. */
+/** Whether the remote refused the host's credentials, and so took nothing. */
 export function wasTurnedAway({ output }: CheckResult): boolean {
-  return [DENIED, NOT_FOUND, /Could not resolve|Failed to connect|Connection refused|Host key verification/].some(
-    (words) => words.test(output),
-  );
+  return DENIED.test(output);
 }
 
 export function commandError(subject: string, { how, output }: CheckResult): Error {
