@@ -1,3 +1,4 @@
+import { claimsOf, gapWords, locationWords, statusWords, tallyWords } from '../router/findings/words.ts';
 import {
   compactNumber,
   cost,
@@ -22,7 +23,7 @@ export interface Outline {
 }
 
 export interface OutlineItem {
-  /** `silent` is a turn that was stopped, or posted nothing and did not fail. A `record` is of the audit or an ending. */
+  /** `silent` is a turn that was stopped, or posted nothing and did not fail. A `record` is of the audit, an ending or a finding. */
   kind: TranscriptMessage['from'] | 'failure' | 'silent' | 'record';
   name: string;
   when: string;
@@ -50,6 +51,7 @@ const KIND_WORDS: Record<AuditEntry['kind'], string> = {
   commit: 'Commit',
   push: 'Push',
   'pull-request': 'Pull request',
+  review: 'Review',
   budget: 'Budget',
 };
 
@@ -70,6 +72,7 @@ export function outlineOf(transcript: Transcript): Outline {
     ...endings.flatMap(endingItems),
   ])
     items.splice(items.findLastIndex(({ at }) => at <= item.at) + 1, 0, item);
+  items.push(...findingItems(transcript, items.at(-1)?.at ?? Date.parse(openedAt)));
   const ender = endings.at(-1)?.by;
   const opening = TITLE.exec(topic)?.[0] ?? '';
   const rows = [...totals.agents, ...(totals.agents.length > 1 ? [{ ...totals, name: 'In all' }] : [])];
@@ -174,6 +177,22 @@ function endingItems({ at, by, resumedAt, resumedBy }: RoomEnding): TimedItem[] 
   });
   const ended = item(at, by ? `Ended by ${personWords(by)}` : 'Closed, as no turn was taken');
   return resumedAt ? [ended, item(resumedAt, `Resumed${resumedBy ? ` by ${personWords(resumedBy)}` : ''}`)] : [ended];
+}
+
+/** The findings close the transcript, as they stand at its end. */
+function findingItems({ findings }: Transcript, at: number): TimedItem[] {
+  if (!findings) return [];
+  const items = findings.items.map((item) => ({
+    name: joinWithDots(`Finding ${item.number}: ${item.severity}`, locationWords(item)),
+    body: '',
+    code: claimsOf(item)
+      .map(({ claim, agents }) => `${agents.join(', ')}: ${claim}`)
+      .join('\n'),
+    note: joinWithDots(statusWords(item), item.posted && 'posted'),
+  }));
+  const body = [tallyWords(findings), ...gapWords(findings)].join(' ');
+  const tally = { name: 'Findings', body, note: joinWithDots(...findings.posted) };
+  return [tally, ...items].map((item) => ({ at, kind: 'record', ...item }));
 }
 
 function stepRow({ name, agents, gate, runs }: TranscriptFlow['steps'][number]): string[] {

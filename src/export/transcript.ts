@@ -1,5 +1,6 @@
 import type { Mask } from '../base/secrets/mask.ts';
 import type { Batch, TurnEnded } from '../router/events.ts';
+import { type FindingsView, findingsOf } from '../router/findings/view.ts';
 import { runningFlow } from '../router/flows/flow.ts';
 import type { Failure, Usage } from '../router/model/agent.ts';
 import type { Place } from '../router/model/chat.ts';
@@ -30,6 +31,7 @@ export interface Transcript {
   notes: TranscriptNote[];
   audit: AuditEntry[];
   flow?: TranscriptFlow;
+  findings?: FindingsView;
   endings: RoomEnding[];
   /** `usd` counts only turns with a known cost, and is absent if there are none. */
   totals: UsageTotals & { agents: (UsageTotals & { name: string })[] };
@@ -108,6 +110,7 @@ export async function readTranscript(batches: AsyncIterable<Batch>, mask: Mask):
     notes: builder.notes,
     audit: trail.entries(mask).map((entry) => (entry.withheld ? { ...entry, detail: undefined } : entry)),
     flow: history.flowOf(state, mask),
+    findings: findingsOf(state, mask),
     endings: builder.endings,
     totals: totalsFor(spentBy(state)),
   };

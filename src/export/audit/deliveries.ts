@@ -1,6 +1,7 @@
 import type { Batch } from '../../router/events.ts';
 import type { WorkspaceTask } from '../../router/model/workspace-state.ts';
 import { branchWords, remoteBranchOf } from '../../router/pull-requests/goal.ts';
+import { reviewWords } from '../../router/pull-requests/review-text.ts';
 import type { RoomState } from '../../router/state.ts';
 import { showInvisible } from '../../router/text/invisible-characters.ts';
 import type { AuditEntry } from './entry.ts';
@@ -26,12 +27,22 @@ export function deliveryEntry(
   return { kind: 'pull-request', what, detail, ...about };
 }
 
-/** The commit, the push or the pull request that a decision has recorded. */
+export function reviewEntry(
+  { flow }: RoomState,
+  { asker, review }: WorkspaceTask<'review'>,
+): Pick<AuditEntry, 'kind' | 'what' | 'askedBy'> & Partial<AuditEntry> {
+  const about = { askedBy: flow ? [flow.asker] : [], by: asker, commit: review.commit };
+  const detail = showInvisible(reviewWords(review));
+  return { kind: 'review', outcome: 'started', what: `post a review on #${review.pull}`, detail, ...about };
+}
+
+/** The commit, the push, the pull request or the review that a decision has recorded. */
 export function deliveredIn({ events }: Batch, { kind, commit }: AuditEntry): Closing | undefined {
   const stage = kind === 'commit' ? 'committed' : kind === 'push' && 'pushed';
   for (const event of events) {
     if (event.type !== 'work') continue;
-    const { delivery, pull } = event.change;
+    const { delivery, pull, findings } = event.change;
+    if (findings?.posted && kind === 'review') return { outcome: 'done', commit, url: findings.posted.at(-1) };
     if (delivery?.stage === stage) return { outcome: 'done', commit: delivery.commit };
     if (pull && kind === 'pull-request') return { outcome: 'done', commit, url: pull.url };
   }

@@ -17,6 +17,7 @@ export interface AuditEntry {
     | 'commit'
     | 'push'
     | 'pull-request'
+    | 'review'
     | 'budget';
   outcome: RequestAnswered['outcome'] | QuestionClosed['outcome'] | 'open' | 'started' | 'done' | 'unknown';
   /** A few words, as in "run a command". */
@@ -38,7 +39,7 @@ export interface AuditEntry {
   commit?: string;
   branch?: string;
   remote?: string;
-  /** The address of the pull request that was opened. */
+  /** The address of the pull request that was opened, or of the review that was posted. */
   url?: string;
 }
 

@@ -8,7 +8,7 @@ import type { RoomState, Task } from '../../router/state.ts';
 import { asOneLine, showInvisible } from '../../router/text/invisible-characters.ts';
 import { checkCommand } from '../../router/workspace/check-command.ts';
 import { iso, type LogStep } from '../replay.ts';
-import { deliveredIn, deliveryEntry } from './deliveries.ts';
+import { deliveredIn, deliveryEntry, reviewEntry } from './deliveries.ts';
 import { type AuditEntry, maskEntry } from './entry.ts';
 import { afterDot, type Closing, format1Closing, format1Granter } from './format-1-answers.ts';
 import { RequestTrail } from './requests.ts';
@@ -97,6 +97,7 @@ export class AuditTrail {
 
   /** One click can start several of these tasks in a row, and each gets an entry. */
   #onTask(step: LogStep, task: Task): void {
+    if (task.op === 'review') return this.#ask(step, task.post, reviewEntry(step.after, task));
     if (task.op !== 'commit' && task.op !== 'push' && task.op !== 'open') return;
     const before = this.#open.get(task.post);
     const done = before && deliveredIn(step.batch, before);
