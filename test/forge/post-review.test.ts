@@ -1,12 +1,16 @@
 import { describe, test } from 'vitest';
+import { PLATFORMS } from '../support/world.ts';
 import { FORGES, startForgeWorld } from './support/forges.ts';
 
 const LINES = Array.from({ length: 30 }, (_, n) => `// line ${n + 1}\n`).join('');
 const POST = /POST .*\/reviews$/;
 
 describe.concurrent.each(FORGES)('on %s', (type) => {
+  // Each forge meets another chat platform.
+  const { startFake } = PLATFORMS[type === 'gitea' ? 0 : 1];
+
   test('Post review sends one review, through a failure, a double click and a restart', async (t) => {
-    const { world, forge } = await startForgeWorld(t, type, { files: { 'my cart.js': LINES } });
+    const { world, forge } = await startForgeWorld(t, type, { startFake, files: { 'my cart.js': LINES } });
     const commit = await forge.push({ branch: 'topic', files: { 'my cart.js': `${LINES}lock();\n` } });
     const number = await forge.openPull({ branch: 'topic' });
     world.clis.script(

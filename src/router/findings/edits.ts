@@ -30,11 +30,8 @@ type Edit = { numbers: number[] } & (
  */
 export function editFindings(draft: Draft, by: Person, message: string): 'changed' | 'refused' | undefined {
   const { findings } = draft.state.work;
-  const parts = withoutUnseen(message)
-    .split(BETWEEN)
-    .filter((part) => part.trim() !== '');
-  const edits = parts.flatMap((part) => readEdit(part) ?? []);
-  if (!findings?.list.length || edits.length === 0 || edits.length < parts.length) return undefined;
+  const edits = readEdits(message);
+  if (!findings?.list.length || edits.length === 0) return undefined;
   const unknown = edits
     .flatMap(({ numbers }) => numbers)
     .find((n) => !findings.list.some(({ number }) => number === n));
@@ -50,6 +47,19 @@ export function editFindings(draft: Draft, by: Person, message: string): 'change
   };
   draft.changeWork({ findings: { ...findings, list: findings.list.map((finding) => edits.reduce(apply, finding)) } });
   return 'changed';
+}
+
+/** The parts of a message that its edits put on the list, and that must go if it is deleted. */
+export function wordsInEdits(message: string): string[] {
+  return readEdits(message).flatMap((edit) => ('changed' in edit ? edit.changed.text : edit.text) ?? []);
+}
+
+function readEdits(message: string): Edit[] {
+  const parts = withoutUnseen(message)
+    .split(BETWEEN)
+    .filter((part) => part.trim() !== '');
+  const edits = parts.flatMap((part) => readEdit(part) ?? []);
+  return edits.length === parts.length ? edits : [];
 }
 
 function readEdit(words: string): Edit | undefined {

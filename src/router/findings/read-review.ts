@@ -117,7 +117,8 @@ export function readReview(reply: string, { folder, listed = [] }: Context = {})
   const claims = kept.map((claim, index) => ({
     ...(claim.file === undefined && index < MOST_SEARCHED && namedLocation(claim.text.slice(0, LONGEST_LINE), folder)),
     ...claim,
-    text: withinLimit(claim.text),
+    // The host's folders are of no use to a reader, and must not reach a forge.
+    text: withinLimit(folder === undefined ? claim.text : claim.text.replaceAll(`${folder}/`, '')),
   }));
   return { ...review, claims, unread: review.unread + review.claims.length - kept.length };
 }

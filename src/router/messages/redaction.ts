@@ -1,4 +1,5 @@
 import type { Batch, RoomEvent } from '../events.ts';
+import { wordsInEdits } from '../findings/edits.ts';
 import { asOneLine, asQuotation, showInvisible } from '../text/invisible-characters.ts';
 import { CUT_OFF } from '../turns/cut-off-reply.ts';
 import { isNotPassed } from '../turns/file-posts.ts';
@@ -58,6 +59,7 @@ export class Redaction {
     if (event.type === 'said' && event.entry.n === this.#entry) {
       const { text, pasted } = event.entry;
       for (const part of pasted ? [text, text.slice(0, -pasted), text.slice(-pasted)] : [text]) this.#add(part);
+      for (const words of wordsInEdits(text)) this.#add(words);
     } else if (event.type === 'opened' && event.topicFrom === this.#entry) this.#add(event.topic);
     else if (event.type === 'amended' && event.entry === this.#entry && event.change !== 'deleted')
       this.#add(event.change.text);

@@ -84,6 +84,14 @@ describe('the list', () => {
     expect(items({ state: batches.reduce(applyBatch, undefined) })).toMatchObject([{ claim: 'I did [deleted].' }]);
   });
 
+  test("loses a deleted edit's words, and keeps its decision", () => {
+    const room = atReviewGate().say('drop 1: the password is hunter2');
+    const redaction = new Redaction(room.entries.findLast(({ from }) => from === 'person').n);
+    const batches = room.batches.map((batch) => redaction.of(batch) ?? batch);
+    expect(JSON.stringify(batches)).not.toContain('hunter2');
+    expect(statuses({ state: batches.reduce(applyBatch, undefined) })).toEqual(['dropped', 'open', 'open']);
+  });
+
   test('is the same in the status, the API and the exports', async () => {
     const room = atReviewGate().say('drop 3');
     const { text, code } = room.command('status').answer;

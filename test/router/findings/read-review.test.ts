@@ -53,6 +53,7 @@ describe('a finding', () => {
       'FINDING: high Crash in a.ts:4 — twice.',
       { severity: 'high', file: 'a.ts', line: 4, text: 'Crash in a.ts:4 — twice.' },
     ],
+    ['FINDING: low a.ts:4 As in /home/my shop/b.ts.', { severity: 'low', file: 'a.ts', line: 4, text: 'As in b.ts.' }],
     ['- a.ts:4 Odd.', { severity: 'unrated', file: 'a.ts', line: 4 }],
     [
       '- FINDING: low a.ts:4 Odd.\n  - See b.ts:9.',
