@@ -1,5 +1,6 @@
 import { execa } from 'execa';
 import { describe, it } from 'vitest';
+import { loadSpec } from './support/fake-github/spec.ts';
 import { FORGES, startForge } from './support/forges.ts';
 import { GIT_ENV } from './support/git.ts';
 
@@ -30,4 +31,16 @@ describe.concurrent.each(FORGES)('the test forge %s', (type) => {
     expect(await forge.pulls()).toMatchObject([{ number, author: 'sam', state: 'merged', branch: 'topic', commit }]);
     expect(forge.git('show', 'main:a.txt')).toBe('one');
   });
+});
+
+it.runIf(process.env.GITHUB_OPENAPI)("GitHub's OpenAPI file refuses a wrong request or answer", async ({ expect }) => {
+  const spec = await loadSpec();
+  const reviews = 'POST /repos/{owner}/{repo}/pulls/{pull_number}/reviews';
+  const post = (body: object) => spec.request(reviews, new URLSearchParams(), body);
+  expect(post({ event: 'COMMENT', comments: [{ path: 'a', body: 'b', line: 1 }] })).toBeUndefined();
+  expect(post({ event: 'APPROVED' })).toContain('allowed values');
+  expect(post({ comments: [{ path: 'a', body: 'b', new_position: 1 }] })).toBe('it takes no new_position');
+  expect(spec.request('GET /repos/{owner}/{repo}/pulls', new URLSearchParams('limit=50'))).toBe('it takes no limit');
+  expect(spec.answer(reviews, 200, { id: 1 })).toContain('required');
+  expect(spec.answer(reviews, 201, {})).toBe('it never answers 201');
 });

@@ -108,7 +108,7 @@ export async function startFakeGithub(t, seed: (remote: string) => void, now = D
     /** How many requests have counted against the rate limit. */
     charged: api.charged,
     /** Spends this hour's limit, but for so many requests. */
-    leave: api.leave,
+    leave: (requests: number) => api.leave(requests),
     /** What the token may do. A test can turn each off. */
     rights,
     /** Answers in the thread of the first line comment that holds `to`. */

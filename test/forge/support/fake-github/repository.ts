@@ -22,6 +22,9 @@ export const notFound = () => {
 const invalid = (error: object) => new Refusal(422, 'Validation Failed', [{ resource: 'PullRequest', ...error }]);
 const unprocessable = (reason: string) => new Refusal(422, 'Unprocessable Entity', [reason]);
 
+/** The routes and the shapes know the fields. */
+type Stored = { id: number; number?: number; branch?: string } & Record<string, unknown>;
+
 const REVIEW_STATES = { COMMENT: 'COMMENTED', APPROVE: 'APPROVED', REQUEST_CHANGES: 'CHANGES_REQUESTED' };
 const MAX_BODY = 65_536;
 
@@ -41,9 +44,9 @@ export class Repository {
   readonly folder = join(this.root, 'acme/shop.git');
   readonly forkFolder = join(this.root, STRANGER, 'shop.git');
   readonly git = gitIn(this.folder);
-  readonly pulls = [];
-  readonly statuses = [];
-  readonly checks = [];
+  readonly pulls: Stored[] = [];
+  readonly statuses: Stored[] = [];
+  readonly checks: Stored[] = [];
   readonly #now: () => number;
   readonly #diffs = new Map<string, ReturnType<typeof parseDiff>>();
   /** Each kind of thing is numbered by itself, so a comment and a review can have the same id. */

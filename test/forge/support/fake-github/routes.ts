@@ -98,7 +98,10 @@ export function routesOf(repo: Repository, { site, rights, logUrl }) {
       need('actions');
       const commits = query.has('head_sha') ? [query.get('head_sha')] : repo.checks.map(({ commit }) => commit);
       const runs = [...new Set(commits)].map((commit) => latest(repo.checks, commit)).filter(({ length }) => length);
-      return counted('workflow_runs', runs.map(shape.run));
+      return counted(
+        'workflow_runs',
+        runs.map((checks) => shape.run(checks)),
+      );
     },
     [`GET ${REPO}/actions/runs/{run_id}/jobs`]: ({ params }) => {
       need('actions');
