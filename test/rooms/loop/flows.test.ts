@@ -62,6 +62,7 @@ describe.concurrent('flows', () => {
       await world.post('Dana committed');
       t.expect(`${shop.git('show', `${shop.branch()}:add.js`)}\n`).toBe(MENDED);
       t.expect(shop.git('log', '-1', '--format=%s', shop.branch())).toBe(COMMIT_MESSAGE);
+      t.expect(world.clis.describingPrompts('claude')[0].text).toContain('from-the-log>\nAdd add\n');
       t.expect([shop.read('add.js'), shop.git('status', '--porcelain')]).toEqual([BROKEN, '']);
     },
   );
