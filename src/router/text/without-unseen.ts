@@ -1,4 +1,5 @@
 /** A terminal's escape sequences: those with a text, such as a link, then colours and movements, then the short ones. */
+// oxlint-disable-next-line no-control-regex
 const ESCAPES = /\x1b[\]P^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|(?:\x1b\[|\x9b)[0-?]*[ -/]*[@-~]|\x1b[ -/]*[0-~]/g;
 /** Joiners and selectors give an emoji its shape, and some scripts spell with joiners. */
 const NEEDED =

@@ -4,7 +4,7 @@ import { advanceFlow } from '../flows/steps.ts';
 import { closeJob } from '../jobs/closing.ts';
 import { beginRound, endRound, limitAccess } from '../pull-requests/follow-up/rounds.ts';
 import { closeInquiriesOfRemoved, holdForAnswers, isPanelUnfinished } from '../questions/parked-turns.ts';
-import type { Call, WaitForPerson } from '../state.ts';
+import type { Call, RoomState, WaitForPerson } from '../state.ts';
 import { count } from '../text/format.ts';
 import { startCheck } from '../workspace/checks.ts';
 import { startGitStatus } from '../workspace/commit-and-push.ts';
@@ -51,12 +51,17 @@ function afterAgents(draft: Draft): void {
     if (!isQuiet() || !advanceFlow(draft, running)) return;
   }
   const { due } = draft.state.work;
-  if (!isQuiet() || (due && startCheck(draft, due))) return;
+  if (!isQuiet() || (due && isCheckDue(draft.state) && startCheck(draft, due))) return;
   draft.changeWork({ due: null });
   if (due && startGitStatus(draft, due, !due.quiet)) return;
   endRound(draft);
   closeJob(draft);
   beginRound(draft);
+}
+
+/** A command such as undo starts no check, and nor does the turn that describes its result, unless that changes a file. */
+function isCheckDue({ work, turnsBegun }: RoomState): boolean {
+  return !work.due?.quiet || work.checkpoints?.at(-1)?.turn === turnsBegun;
 }
 
 function pauseAtCap(draft: Draft, next: Call): void {

@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { outlineOf } from '../../../src/export/outline.ts';
 import { readTranscript } from '../../../src/export/transcript.ts';
 import { buildPrompt } from '../../../src/router/text/prompt.ts';
-import { dana, lee, MINUTE, place, seat } from '../test-room.ts';
+import { dana, lee, MINUTE, seat } from '../test-room.ts';
 import { BUILD } from '../test-workspace-room.ts';
 import { DescribingRoom, FORGE, tagged } from './support.ts';
 
@@ -152,6 +152,19 @@ describe('the plain message stands in, with no other question', () => {
   test('but not after one restart', () => {
     expect(lose(new DescribingRoom().ask()).writes('Round the total').subject).toBe('Round the total');
   });
+});
+
+test.for([
+  ['a01', 0],
+  ['b9', 1],
+])('after an undo, the turn starts the check only if it changes a file: %s', ([version, checks]) => {
+  const room = new DescribingRoom().say('claude: fix it').change('[NEXT: codex]').change().writes('Both');
+  room.version = 'a01';
+  room.command('undo').work().version = version;
+  room.writes('The first');
+  expect(room.events.filter(({ task }) => task?.op === 'check')).toHaveLength(1 + checks);
+  expect(room.subject).toBe('The first');
+  expect(room.pings).toEqual(['Dana']);
 });
 
 describe('meanwhile', () => {
