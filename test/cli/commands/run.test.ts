@@ -94,7 +94,7 @@ describe.concurrent('roomful run', () => {
     await until(() => clis.prompts('claude')[0] && clis.prompts('codex')[0]);
     clis.release('both');
     const { stdout, stderr } = await running;
-    expect(stdout.match(/^(?:claude|codex)$/gm)).toEqual(['claude', 'codex', 'claude']);
+    expect(stdout.match(/^(?:claude|codex)$/gm)).toEqual(['claude', 'codex']);
     expect(stderr).toContain("run --resume --dir 'my app' --yes");
   });
 
