@@ -14,7 +14,7 @@ export async function remoteBench(context, { start = { kind: 'base', base: 'main
   return Object.assign(bench, {
     origin,
     /** Pushes a commit on top of the remote's `from`. A file that is null is deleted. */
-    colleague(branch: string, files: object, from = branch) {
+    colleague: (branch: string, files: object, from = branch) => {
       gitIn(clone, 'fetch', '-q', 'origin', from);
       gitIn(clone, 'checkout', '-q', '--detach', 'FETCH_HEAD');
       for (const [name, content] of Object.entries(files)) {
