@@ -7,7 +7,6 @@ import { stopwatch } from '../../base/stopwatch.ts';
 import type { CommandRunner } from '../../process/run-command.ts';
 import { trustedVariables } from '../../process/sandbox/from-config.ts';
 import type { AskHost } from '../../process/sandbox/sandbox.ts';
-import type { CheckResult } from '../../router/model/workspace.ts';
 import { leftOutWords } from '../../router/text/format-changes.ts';
 import { commit } from '../git/changes/commit.ts';
 import { commitStyle } from '../git/changes/commit-style.ts';
