@@ -50,6 +50,15 @@ export function answerTask(room, n) {
   if (room.pushed === room.version && (op === 'offer' || op === 'diff'))
     return room.finishTask({ branch: { stage: 'pushed', commit: 'c0ffee' } });
   room.passes = n % 4 !== 3;
+  if (op === 'merge') {
+    const came = [{ of: 'base', name: 'main', commit: 'ba5e', commits: 1, subjects: [] }];
+    const conflicts = n % 2 === 0 ? ONE_FILE : NO_FILE;
+    const changes = { ...ONE_FILE, added: 1, removed: 0 };
+    room.version = `b${task}`;
+    return room.finishTask({
+      synced: { version: room.version, came, changes, merging: true, conflicts, unmarked: NO_FILE },
+    });
+  }
   return room.finishTask();
 }
 
