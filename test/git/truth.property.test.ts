@@ -10,7 +10,6 @@ import { runWorkspaceTask } from '../../src/rooms/loop/workspace-tasks.ts';
 import { applyBatch } from '../../src/router/evolve.ts';
 import { never, put, text, workBench } from '../hosts/test-workspace.ts';
 import { seat, TestRoom } from '../router/test-room.ts';
-import { COMMIT_MESSAGE } from '../support/fake-cli/describing.cjs';
 import { tempFolder } from '../support/folders.ts';
 
 const SEED = Number(process.env.SEED ?? 20_261);
@@ -48,7 +47,8 @@ async function openRoom(context, worktree: boolean) {
   const remote = bench.addRemote();
   if (!worktree) put(bench.repo, { '.env': `KEY=${SECRET}\n` });
   const table = new TestRoom({
-    seats: [seat('claude', { access: 'edit' })],
+    // A plain command takes no turn to describe its changes, which would add git calls to every step.
+    seats: [seat('claude', { access: 'edit', type: 'exec' })],
     workspace: 'shop',
     ...workspace,
     maxTurns: 999,
@@ -73,15 +73,6 @@ async function openRoom(context, worktree: boolean) {
         else table.input({ ...input, task: task.id });
         room.crashes = false;
       }
-      const describing = table.state.turns.find(({ call }) => call.describes);
-      if (!describing) return;
-      table.input({
-        type: 'ready',
-        turn: describing.n,
-        ...(await readTurnInputs(bench.work, table.state, describing)),
-      });
-      if (table.state.tasks.length === 0) table.reply(COMMIT_MESSAGE);
-      await room.settle();
     },
     async turn(change: () => unknown) {
       table.say('claude: go');
