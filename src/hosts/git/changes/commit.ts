@@ -83,7 +83,7 @@ async function writeCommit(store: ObjectStore, { parents, tree }: DraftCommit, t
   if ((await store.checkout.tryRun(['config', '--bool', 'commit.gpgSign'])) !== 'true')
     return store.checkout.with(identity).run([...args, '--no-gpg-sign'], bytesOf(text));
   // Nobody can answer a passphrase prompt.
-  const { GPG_TTY, DISPLAY, WAYLAND_DISPLAY, ...variables } = remoteVariables(env);
+  const variables = remoteVariables({ ...env, GPG_TTY: '', DISPLAY: '', WAYLAND_DISPLAY: '' });
   // From the user's own checkout, where a relative path to a key or a program leads to nothing of the room's.
   const cwd = existsSync(repository.top) ? repository.top : repository.commonDir;
   const git = new Git(cwd, { ...variables, ...store.checkout.env, ...identity, GIT_WORK_TREE: cwd });
