@@ -57,7 +57,7 @@ test.for(['quiet', 'busy'])(`${PULLS} open pull requests for an hour, %s`, async
 
   const waits = polls.flatMap((at) => [...at, 60 * MINUTE].map((time, index) => time - (at[index - 1] ?? 0)));
   figure(t, 'Requests that count against the limit', forge.charged(), '', LIMIT);
-  figure(t, 'All requests', forge.requests.length, '', LIMIT);
+  figure(t, 'All requests', forge.requests.length, '');
   figure(t, '  of which answers', forge.requests.filter(({ line }) => line.startsWith('POST')).length, '');
   figure(t, 'Longest time for which a pull request was not polled', Math.max(...waits) / MINUTE, 'min');
   t.expect(polls.filter((at) => at.length === 0)).toEqual([]);

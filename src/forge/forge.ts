@@ -28,8 +28,8 @@ export interface ForgeAddress {
  * its branch or by a `key` that is hidden in its text. Every failure is a `ForgeError`, or the reason of the aborted signal.
  */
 export interface Forge {
-  /** How many requests the site has been sent with its token, for any repository. Pages, 304s and failures count. */
-  readonly requests: number;
+  /** One object for each site and token, whatever the repository. */
+  readonly requests: Readonly<RequestCounts>;
   /** The login that the token belongs to, and what it may do in the repository. */
   access(signal: AbortSignal): Promise<{ login: string; canPush: boolean; defaultBranch: string }>;
   /** Tries the token's permissions, and changes nothing. Throws for one that is needed, and words each lesser gap. */
@@ -49,6 +49,14 @@ export interface Forge {
   reply(number: number, reply: { key: string; text: string; to?: string }, signal: AbortSignal): Promise<void>;
   /** Posts a review that neither approves nor rejects. A comment on a line outside the diff goes into its body. */
   review(number: number, review: NewReview, signal: AbortSignal): Promise<{ url: string; inBody: number }>;
+}
+
+/** How many requests a site has been sent with one token. */
+export interface RequestCounts {
+  /** Pages, 304s and failures count. */
+  all: number;
+  /** Those that count against an hourly limit: on GitHub all but the 304s, and on Gitea none. */
+  charged: number;
 }
 
 export interface NewPullRequest {

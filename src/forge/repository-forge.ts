@@ -25,7 +25,7 @@ export class RepositoryForge implements Forge {
     this.#api = api;
   }
 
-  get requests(): number {
+  get requests(): Forge['requests'] {
     return this.#client.requests;
   }
 

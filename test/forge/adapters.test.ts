@@ -197,7 +197,7 @@ describe.concurrent.runIf(FORGES.includes('github'))('the adapter for github alo
     const charged = site.charged();
     expect(await poll()).toEqual(first);
     expect(site.charged()).toBe(charged);
-    expect(forge.requests).toBe(site.requests.length);
+    expect(forge.requests).toEqual({ all: site.requests.length, charged: site.charged() });
     await site.comment(number, 'On page two');
     expect(await forge.comments(number, signal)).toHaveLength(101);
     expect(await forge.log(first[1][0], signal)).toBe('expected 5\n##[error]Exit 1');

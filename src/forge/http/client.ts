@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Clock } from '../../base/clock.ts';
 import type { Network } from '../../base/network/network.ts';
+import type { RequestCounts } from '../forge.ts';
 import { readEnd, readStart } from './bodies.ts';
 import { EtagCache } from './etag-cache.ts';
 import { parseJson, unless, unreadableError } from './failures.ts';
@@ -25,7 +26,7 @@ export class Client {
     this.#transport = new Transport(site, network, clock);
   }
 
-  get requests(): number {
+  get requests(): Readonly<RequestCounts> {
     return this.#transport.requests;
   }
 

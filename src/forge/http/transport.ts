@@ -2,7 +2,7 @@ import { BoundedMap } from '../../base/bounded-map.ts';
 import { type Clock, sleep } from '../../base/clock.ts';
 import { Lanes } from '../../base/lanes.ts';
 import type { Network } from '../../base/network/network.ts';
-import { ForgeError } from '../forge.ts';
+import { ForgeError, type RequestCounts } from '../forge.ts';
 import { readStart } from './bodies.ts';
 import {
   codeOf,
@@ -30,7 +30,7 @@ interface Exchange<Value> {
 
 /** Every request with the token goes through here: one at a time, to one origin, and never during a rate limit. */
 export class Transport {
-  requests = 0;
+  readonly requests: RequestCounts = { all: 0, charged: 0 };
   readonly #site: Site;
   readonly #network: Network;
   readonly #clock: Clock;
@@ -141,10 +141,15 @@ export class Transport {
 
   /** A site may close an idle connection just as it is used again. Only a read is safe to repeat then. */
   async #request(url: string, init: RequestInit, mayRepeat = init.method === 'GET'): Promise<Response> {
-    this.requests++;
+    const charge = this.#site.type === 'github' ? 1 : 0;
+    this.requests.all++;
     try {
-      return await this.#network.fetch(url, init);
+      const response = await this.#network.fetch(url, init);
+      if (response.status !== 304) this.requests.charged += charge;
+      return response;
     } catch (error) {
+      // It may have arrived.
+      this.requests.charged += charge;
       if (!mayRepeat || !['ECONNRESET', 'EPIPE', 'UND_ERR_SOCKET'].includes(codeOf(error))) throw error;
       return this.#request(url, init, false);
     }

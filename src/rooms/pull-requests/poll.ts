@@ -9,6 +9,7 @@ import { oneLine } from '../../router/text/format.ts';
 import { withoutUnseen } from '../../router/text/without-unseen.ts';
 import { runContextMiddleware } from '../inbound/middleware.ts';
 import type { Services } from '../services.ts';
+import type { WorkspaceForge } from './forges.ts';
 
 const LONGEST_COMMENT = 4000;
 const LONGEST_LOG = 6000;
@@ -24,22 +25,15 @@ export interface FollowedRoom {
   mayUse(person: Person): Promise<boolean>;
 }
 
-/** Sends a room's answers, reads its pull request and tells the room. `charge` learns how many requests that took. */
+/** Sends a room's answers, reads its pull request and tells the room. */
 export async function poll(
   services: PollServices,
   room: FollowedRoom,
+  { forge, people }: WorkspaceForge,
   signal: AbortSignal,
-  charge: (requests: number) => void,
 ): Promise<void> {
-  const { forge, people } = await services.forges.of(room.state.settings.workspace);
   const pull = followedPull(room.state);
-  if (!pull) return;
-  const before = forge.requests;
-  try {
-    await new PullRequestPoll({ services, room, forge, pull, signal }).run(people);
-  } finally {
-    charge(forge.requests - before);
-  }
+  if (pull) await new PullRequestPoll({ services, room, forge, pull, signal }).run(people);
 }
 
 interface PollParts {

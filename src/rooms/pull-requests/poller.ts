@@ -1,18 +1,13 @@
 import { BackgroundWork } from '../../base/async.ts';
-import { ForgeError } from '../../forge/forge.ts';
+import { type Forge, ForgeError, type RequestCounts } from '../../forge/forge.ts';
 import type { PollTrouble } from '../../router/model/pull-request.ts';
 import { type FollowedPull, followedPull } from '../../router/pull-requests/follow-up/state.ts';
 import { type FollowedRoom, type PollServices, poll } from './poll.ts';
+import { RequestBudget } from './request-budget.ts';
 
 const SECOND = 1000;
 const MINUTE = 60 * SECOND;
 const HOUR = 60 * MINUTE;
-
-/** With what one poll can overdraw, the two stay under 1,000 in any hour, which is a fifth of GitHub's limit. */
-const REQUESTS_PER_HOUR = 720;
-const BURST = 200;
-/** What a poll usually costs. It is charged first, and corrected afterwards. */
-const POLL_REQUESTS = 6;
 
 const SHORTEST_WAIT_MS = 2 * SECOND;
 const LONGEST_WAIT_MS = 5 * MINUTE;
@@ -32,13 +27,15 @@ interface Schedule {
   cancel: AbortController;
 }
 
-/** Polls the pull requests of all rooms within one budget of requests, and one at a time for each workspace. */
+/** Polls the pull requests of all rooms within each site's budget of requests, and one at a time for each workspace. */
 export class Poller {
   readonly #services: PollServices;
   readonly #schedules = new Map<string, Schedule>();
   readonly #busyWorkspaces = new Set<string | undefined>();
   readonly #polls: BackgroundWork;
-  #budget = { requests: BURST, at: 0 };
+  readonly #siteBudgets = new WeakMap<RequestCounts, RequestBudget>();
+  /** The budget of each workspace's site, as its last poll found it. */
+  readonly #budgets = new Map<string | undefined, RequestBudget>();
   #cancelTimer: (() => void) | undefined;
   #stopped = false;
 
@@ -99,34 +96,40 @@ export class Poller {
     const waiting = [...this.#schedules.values()].filter(({ room }) => !this.#busyWorkspaces.has(workspaceOf(room)));
     if (this.#stopped || waiting.length === 0) return;
     const now = clock.monotonic();
-    const paidAt = now + ((POLL_REQUESTS - this.#charge(0)) * HOUR) / REQUESTS_PER_HOUR;
-    const at = Math.max(paidAt, Math.min(...waiting.map(dueAt)));
+    const startAt = (each: Schedule): number =>
+      Math.max(dueAt(each), this.#budgets.get(workspaceOf(each.room))?.paidAt() ?? -Infinity);
+    const starts = waiting.map((schedule) => ({ schedule, at: startAt(schedule) }));
+    const at = Math.min(...starts.map((start) => start.at));
     if (at > now) {
       this.#cancelTimer = clock.after(Math.ceil(at - now), () => this.#next());
       return;
     }
     // The latest for its own interval goes first. That favours a busy pull request, and starves no quiet one.
     const lateness = (each: Schedule): number => (now - each.polledAt) / waitOf(each);
-    const due = waiting.filter((each) => dueAt(each) <= now);
+    const due = starts.filter((start) => start.at <= now).map(({ schedule }) => schedule);
     this.#polls.add(this.#poll(due.reduce((first, each) => (lateness(each) > lateness(first) ? each : first))));
     this.#next();
   }
 
   async #poll(schedule: Schedule): Promise<void> {
     const { room, cancel } = schedule;
-    const { clock, log } = this.#services;
+    const { clock, forges, log } = this.#services;
     const workspace = workspaceOf(room);
     this.#busyWorkspaces.add(workspace);
-    this.#charge(POLL_REQUESTS);
     try {
-      await poll(this.#services, room, cancel.signal, (requests) => this.#charge(requests)).then(
-        () => (schedule.failingSince = undefined),
-        (error: unknown) => this.#onError(schedule, error),
-      );
+      await forges
+        .of(workspace)
+        .then((site) => {
+          this.#useBudgetOf(site.forge, workspace);
+          return poll(this.#services, room, site, cancel.signal);
+        })
+        .then(
+          () => (schedule.failingSince = undefined),
+          (error: unknown) => this.#onError(schedule, error),
+        );
     } catch (err) {
       if (!cancel.signal.aborted) log.warn({ room: room.state.id, err }, 'A poll failed, and will be tried again');
     } finally {
-      this.#charge(-POLL_REQUESTS);
       schedule.polledAt = clock.monotonic();
       this.#busyWorkspaces.delete(workspace);
       this.#next();
@@ -147,12 +150,10 @@ export class Poller {
     await room.submit({ number, trouble });
   }
 
-  /** Takes requests from the budget, and returns how many are left. */
-  #charge(requests: number): number {
-    const at = this.#services.clock.monotonic();
-    const earned = ((at - this.#budget.at) * REQUESTS_PER_HOUR) / HOUR;
-    this.#budget = { requests: Math.min(BURST, this.#budget.requests + earned) - requests, at };
-    return this.#budget.requests;
+  #useBudgetOf({ requests }: Forge, workspace: string | undefined): void {
+    const budget = this.#siteBudgets.get(requests) ?? new RequestBudget(requests, this.#services.clock);
+    this.#siteBudgets.set(requests, budget);
+    this.#budgets.set(workspace, budget);
   }
 }
 

@@ -9,11 +9,12 @@ import { SimulatedClock } from '../../support/simulated-clock.ts';
 /** A forge that only counts, since these tests are about when it is asked. test/forge has the real adapters. */
 function startPoller(room = new FollowedRoom()) {
   const clock = new SimulatedClock();
-  const site = { polls: [], replies: [], failure: undefined, replyFailure: undefined };
+  const site = { polls: [], replies: [], charge: 0, failure: undefined, replyFailure: undefined };
   const forge = {
-    requests: 0,
+    requests: { all: 0, charged: 0 },
     async pullRequest() {
-      forge.requests += 6;
+      forge.requests.all += 6;
+      forge.requests.charged += site.charge;
       site.polls.push(clock.monotonic());
       if (site.failure) throw new ForgeError('It says no.', site.failure);
       return { ...room.pull, commit: room.head };
@@ -53,14 +54,26 @@ test('polls soon, backs off to five minutes while nothing happens, and speeds up
   expect(site.polls.length).toBeGreaterThan(length);
 });
 
-test('many pull requests share fewer than 1,000 requests an hour, and each gets its turn', async () => {
-  const { room, site, poller, pass } = startPoller();
-  const polled = new Set();
-  for (let id = 0; id < 49; id++)
-    poller.update({ state: { ...room.state, id }, mayUse: async () => true, submit: async () => polled.add(id) });
+/** Polls so many pull requests for an hour. Gives the minutes for which each was at most not polled. */
+async function waitsOf(count: number, { room, poller, pass, site }) {
+  const times = Array.from({ length: count }, () => [0]);
+  for (const [id, own] of times.entries())
+    poller.update({ state: { ...room.state, id }, mayUse: async () => true, submit: async () => own.push(site.polls.at(-1)) });
   await pass(60 * MINUTE);
-  expect(site.polls.length * 6).toBeLessThan(1000);
-  expect(polled.size).toBe(49);
+  return times.map((own) => Math.max(...own.map((at, n) => (own[n + 1] ?? 60 * MINUTE) - at)) / MINUTE);
+}
+
+test('fifty pull requests whose polls are free are each polled about every five minutes', async () => {
+  const started = startPoller();
+  expect(Math.max(...(await waitsOf(49, started)))).toBeLessThan(6);
+  expect(started.site.polls.length * 6).toBeLessThanOrEqual(7500);
+});
+
+test('if every request is charged, they share fewer than 1,000 an hour, and each gets its turn', async () => {
+  const started = startPoller();
+  started.site.charge = 6;
+  expect(Math.max(...(await waitsOf(49, started)))).toBeLessThan(45);
+  expect(started.site.polls.length * 6).toBeLessThan(1000);
 });
 
 test('sends nothing until a rate limit has ended', async () => {
