@@ -97,10 +97,22 @@ export async function openBot(options: OpenOptions): Promise<Bot> {
   let plugins: Plugins | undefined;
   let fleet: Fleet | undefined;
   let current = config;
+  const forges = new Forges(() => reloader.latestSetup, clock);
   try {
     plugins = await loadPlugins(config, clock, log);
     const { agents, workspaces, limits } = config;
-    host = await openLocalHost({ ...hostSetup(setup), agents, workspaces, limits, plugins, clock, log, probe });
+    const forgeLogin: Forges['login'] = (workspace) => forges.login(workspace);
+    host = await openLocalHost({
+      ...hostSetup(setup),
+      agents,
+      workspaces,
+      limits,
+      plugins,
+      clock,
+      log,
+      probe,
+      forgeLogin,
+    });
     // A CLI that was only detected here, and is not in the config, does not count for rooms on workers.
     const listed = (): boolean => reloader.latestConfig.agents.length > 0;
     const own = { agents: () => (listed() ? host.agents() : []), workspaces: () => host.workspaces() };
@@ -110,7 +122,6 @@ export async function openBot(options: OpenOptions): Promise<Bot> {
     await store.close();
     throw error;
   }
-  const forges = new Forges(() => reloader.latestSetup, clock);
   const roomManager = new RoomManager({
     config,
     store,

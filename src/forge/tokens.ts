@@ -3,7 +3,7 @@ import type { ForgeType } from '../router/model/pull-request.ts';
 /** Each completes "The token needs …". */
 export const TOKEN_RIGHTS: Record<ForgeType, string> = {
   github:
-    'the scope repo, or, if it is fine-grained, write access to Pull requests and read access to Contents, Commit statuses and Actions',
+    'the scope repo, or, if it is fine-grained, write access to Pull requests and Contents, and read access to Commit statuses and Actions',
   gitea: 'the scopes write:repository, write:issue and read:user',
 };
 

@@ -13,6 +13,7 @@ import { removeFolder } from './file-system.ts';
 import { ObjectStore } from './object-store.ts';
 import { fetchStart } from './remote/fetch-start.ts';
 import { remotesOf } from './remote/find-remote.ts';
+import type { ForgeLogin } from './remote/forge-login.ts';
 import type { RemoteGit } from './remote/remote.ts';
 import { findRepository } from './repository.ts';
 import { RECORD_FORMAT, type Repository, type RoomRecord, readRecord, writeRecord } from './room-record.ts';
@@ -26,6 +27,7 @@ import { worktreeName } from './worktree-registration.ts';
 export interface RepositoryOptions extends HostFolders {
   env: NodeJS.ProcessEnv;
   log: Logger;
+  forgeLogin?(workspace: string | undefined): Promise<ForgeLogin | undefined>;
 }
 
 export interface RoomRepository {

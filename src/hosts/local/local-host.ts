@@ -14,6 +14,7 @@ import type { AgentProfile, Usage } from '../../router/model/agent.ts';
 import type { QuestionAnswer } from '../../router/model/inquiry.ts';
 import type { SetupReport } from '../../router/model/repository-setup.ts';
 import type { WorkspaceProfile } from '../../router/model/workspace.ts';
+import type { RepositoryOptions } from '../git/room-repository.ts';
 import { removeStaleMarkers } from '../git/untrusted-repositories.ts';
 import type { Host, HostFiles, SeatRequest, TurnRequest } from '../host.ts';
 import { promptWithInstructions } from '../instructions/session-briefing.ts';
@@ -33,7 +34,7 @@ import { recordSetup, watchesSetup, writesBelowFull } from './setup-changes.ts';
 import { setupReport } from './setup-report.ts';
 import { TurnSlots } from './turn-slots.ts';
 
-interface LocalHostOptions extends HostConfig {
+interface LocalHostOptions extends HostConfig, Pick<RepositoryOptions, 'forgeLogin'> {
   limits: { turns: number; processes: number };
   plugins?: Plugins;
 }

@@ -18,7 +18,7 @@ export const NO_BRANCH = 'This room has no branch of its own, as it works in the
 
 interface BranchDeps {
   options(): RepositoryOptions;
-  remoteGit(signal: AbortSignal): RemoteGit;
+  remoteGit(site: RoomFolder, signal: AbortSignal): RemoteGit;
   /** Runs a job on the room's repository, after its earlier ones. */
   inGit<Result>(site: RoomFolder, job: (room: RoomRepository) => Promise<Result>): Promise<Result>;
   /** Names this run of the host. */
@@ -37,7 +37,7 @@ export function remotesFor(
 /** The operations that talk to the workspace's remote. */
 export function branchOps(deps: BranchDeps): Pick<WorkspaceOps, 'branchProblem' | 'fetchIncoming' | 'merge' | 'push'> {
   const remotes = (site: RoomFolder, repository: Repository, signal: AbortSignal): FindRemote =>
-    remotesFor(site, repository, deps.options(), deps.remoteGit(signal));
+    remotesFor(site, repository, deps.options(), deps.remoteGit(site, signal));
   const inWorktree = <Result>(
     site: RoomFolder,
     job: (room: Required<RoomRepository>) => Promise<Result>,
@@ -67,7 +67,7 @@ export function branchOps(deps: BranchDeps): Pick<WorkspaceOps, 'branchProblem' 
 
     merge: (site, request, signal) =>
       inWorktree(site, ({ store, worktree }) =>
-        sync(store, worktree, request, { run: deps.runId, remoteGit: deps.remoteGit(signal) }),
+        sync(store, worktree, request, { run: deps.runId, remoteGit: deps.remoteGit(site, signal) }),
       ),
 
     push: (site, id, signal) =>

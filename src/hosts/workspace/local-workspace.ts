@@ -17,6 +17,7 @@ import { showCommit } from '../git/changes/show-commit.ts';
 import { type ChangeReport, worktreeReport } from '../git/changes/worktree-status.ts';
 import { findHooks, type Hook } from '../git/hooks/find-hooks.ts';
 import { commandError } from '../git/remote/failures.ts';
+import { withForgeLogin } from '../git/remote/forge-login.ts';
 import type { RemoteGit } from '../git/remote/remote.ts';
 import { startAfresh } from '../git/remote/start-afresh.ts';
 import { remoteVariables } from '../git/repository.ts';
@@ -79,7 +80,7 @@ export function localWorkspace(
       return lanes.run(site.room, async () => {
         const workspace = workspaceOf(site, options());
         const notes: string[] = [];
-        const room = await openRoomRepository(site, options(), remoteGit(signal)).catch((error: unknown) => {
+        const room = await openRoomRepository(site, options(), remoteGit(site, signal)).catch((error: unknown) => {
           if (!(error instanceof GitUnavailable)) throw error;
           notes.push(`Git cannot be used in this folder, so this room has no diff or undo. ${error.message}`);
           return undefined;
@@ -87,12 +88,12 @@ export function localWorkspace(
         if (room) await recoverReplacement(room.store);
         if (room?.worktree) {
           removeStaleLocks(room.store, startedAt());
-          const remotes = remotesFor(site, room.store.paths.repository, options(), remoteGit(signal));
+          const remotes = remotesFor(site, room.store.paths.repository, options(), remoteGit(site, signal));
           notes.push(...(await startAfresh(room.store, room.worktree, site.start, remotes)));
         }
         const made = await room?.worktree?.make({
           git: async (cwd, args, variables) => {
-            const result = await remoteGit(signal)(cwd, args, variables);
+            const result = await remoteGit(site, signal)(cwd, args, variables);
             if (!result.passed) throw commandError('The worktree could not be made: git', result);
           },
           setup: async (folder) => {
@@ -295,11 +296,12 @@ export function localWorkspace(
     return commands.run({ ...(await shellCommand(key, site, cwd, config(), ask, hook)), timeoutMs, signal });
   }
 
-  function remoteGit(signal: AbortSignal): RemoteGit {
-    return (cwd, args, variables) => {
+  function remoteGit(site: RoomFolder, signal: AbortSignal): RemoteGit {
+    const git: RemoteGit = (cwd, args, variables) => {
       const env = { ...remoteVariables(options().env), ...variables };
       return commands.run({ argv: ['git', ...SAFE_SETTINGS, ...args], cwd, env, timeoutMs: TIMEOUT_MS, signal });
     };
+    return withForgeLogin(git, options().env, () => options().forgeLogin?.(site.workspace));
   }
 }
 

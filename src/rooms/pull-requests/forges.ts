@@ -5,6 +5,7 @@ import { type BotSetup, hostSetup } from '../../config/load.ts';
 import { type Forge, type ForgeAddress, type ForgeConfig, ForgeError } from '../../forge/forge.ts';
 import { addressOfRemote } from '../../forge/remote-address.ts';
 import type { Sites } from '../../forge/sites.ts';
+import type { ForgeLogin } from '../../hosts/git/remote/forge-login.ts';
 import { remoteUrls } from '../../hosts/git/remote/remote-url.ts';
 
 export interface WorkspaceForge extends ForgeAddress, Pick<ForgeConfig, 'type' | 'people' | 'followUp'> {
@@ -43,6 +44,14 @@ export class Forges {
     );
     const forge = (await this.#sites).forge({ type, ...address, token, tokenEnv });
     return { forge, type, ...address, people, followUp };
+  }
+
+  /** For the bot's own git. Undefined if the workspace has no forge that could be used. */
+  async login(workspace: string | undefined): Promise<ForgeLogin | undefined> {
+    const { config, forgeTokens } = this.#setup();
+    const token = forgeTokens[config.forges?.get(workspace ?? '')?.tokenEnv ?? ''];
+    const site = await this.of(workspace).catch(() => undefined);
+    return site && token ? { url: site.url, token } : undefined;
   }
 
   #address(setup: BotSetup, workspace: string, config: ForgeConfig): Promise<ForgeAddress> {

@@ -7,7 +7,7 @@ export const MEMBERS = ['dana', 'lee'] as const;
 export const STRANGER = 'sam';
 export type Login = (typeof MEMBERS)[number] | typeof STRANGER | typeof BOT;
 
-/** Every account's password for git. It is not the bot's token, which git never gets. */
+/** Every account's password for git. It is not the bot's token, which git gets only where it has no password. */
 export const PASSWORD = 'git-password';
 
 /** One fresh repository on a forge, which a test acts on as people do. Dana acts unless `by` says who. */

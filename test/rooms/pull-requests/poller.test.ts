@@ -58,7 +58,11 @@ test('polls soon, backs off to five minutes while nothing happens, and speeds up
 async function waitsOf(count: number, { room, poller, pass, site }) {
   const times = Array.from({ length: count }, () => [0]);
   for (const [id, own] of times.entries())
-    poller.update({ state: { ...room.state, id }, mayUse: async () => true, submit: async () => own.push(site.polls.at(-1)) });
+    poller.update({
+      state: { ...room.state, id },
+      mayUse: async () => true,
+      submit: async () => own.push(site.polls.at(-1)),
+    });
   await pass(60 * MINUTE);
   return times.map((own) => Math.max(...own.map((at, n) => (own[n + 1] ?? 60 * MINUTE) - at)) / MINUTE);
 }

@@ -23,8 +23,8 @@ export async function checkForges(setup: BotSetup): Promise<Finding[]> {
   const twins = withheld.map((name) =>
     warning(
       'forge token',
-      `${name} holds the same token as the forge, so neither git nor an agent gets it.`,
-      'If one of them needs it, give it a token of its own.',
+      `${name} holds the same token as the forge, so no agent gets it.`,
+      'If one needs it, give it a token of its own.',
     ),
   );
   return [...findings.flat(), ...twins];
@@ -35,14 +35,13 @@ export async function checkBase(setup: BotSetup, { name, path, remote, base }: W
   if (!remote || !base) return [];
   const label = `base ${name}`;
   try {
-    const { hasBranch, defaultBranch } = await askRemote(setup, path, remote, base);
+    const login = await new Forges(() => setup, systemClock).login(name);
+    const { hasBranch, defaultBranch } = await askRemote(setup, path, remote, { branch: base, login });
     if (hasBranch) return [passed(label, `rooms start from ${remote}/${base}`)];
     const usual = defaultBranch ? ` The remote's default is ${defaultBranch}.` : '';
     return [failed(label, `${remote} has no branch called ${base}.`, `Push it, or correct base.${usual}`)];
   } catch (error) {
-    const problem = messageOf(error);
-    const mayBeToken = setup.config.forges?.has(name) && problem.includes('credentials');
-    return [failed(label, problem, mayBeToken ? "Git does not get the forge's token." : undefined)];
+    return [failed(label, messageOf(error))];
   }
 }
 

@@ -5,6 +5,7 @@ import { type DetectedForge, detectForge } from '../../../forge/detect.ts';
 import { ForgeError, TOKEN_VARIABLES } from '../../../forge/forge.ts';
 import { Sites } from '../../../forge/sites.ts';
 import { TOKEN_RIGHTS, tokenPage } from '../../../forge/tokens.ts';
+import type { ForgeLogin } from '../../../hosts/git/remote/forge-login.ts';
 import { remoteUrls } from '../../../hosts/git/remote/remote-url.ts';
 import { Git, gitVariables, textOf } from '../../../hosts/git/run-git.ts';
 import { forgeAddress } from '../../../rooms/pull-requests/forges.ts';
@@ -21,6 +22,11 @@ export interface RemoteAnswers {
   forge?: DetectedForge & { login?: string };
 }
 
+interface Account {
+  login: string;
+  token: string;
+}
+
 /** Finds the default branch and the forge of a workspace's remote, and gets the forge's token. */
 export async function askForge(
   prompts: Prompts,
@@ -32,11 +38,22 @@ export async function askForge(
   const [remote, url] = [...(urls ?? [])].find(([name]) => name === 'origin' || urls?.size === 1) ?? [];
   if (!remote || !url || !/^\w[\w./-]*$/.test(remote)) return undefined;
   const asked = Promise.all([defaultBranch(setup, path, remote), detectForge(url, tokens.network)]);
-  const [{ base, problem }, forge] = await prompts.withSpinner(`Asking ${remote}`, asked);
+  const [first, forge] = await prompts.withSpinner(`Asking ${remote}`, asked);
+  const account = forge && (await askToken(prompts, setup, tokens, forge));
+  // A private repository may answer only now.
+  const again = first.problem && forge && account && { url: forge.url, token: account.token };
+  const { base, problem } = again ? await defaultBranch(setup, path, remote, again) : first;
   if (problem) prompts.say('warn', problem);
   if (base) prompts.say('success', `Rooms will start from ${remote}/${base}.`);
-  if (!forge) return { remote, base };
+  return { remote, base, ...(forge && { forge: { ...forge, login: account?.login } }) };
+}
 
+async function askToken(
+  prompts: Prompts,
+  setup: BotSetup,
+  tokens: TokenCollector,
+  forge: DetectedForge,
+): Promise<Account | undefined> {
   const variable = TOKEN_VARIABLES[forge.type];
   const where = `${forge.url}/${forge.repository}`;
   // A GITHUB_TOKEN that happens to be exported is for github.com, and must not go to another site unasked.
@@ -44,13 +61,13 @@ export async function askForge(
   const wanted = prompts.interactive
     ? await prompts.confirm(`Open pull requests on ${where}? That takes a token, in ${variable}.`)
     : Boolean(setup.variables[variable]) && isMeant;
-  const login = wanted ? await obtainToken(prompts, tokens, forge, variable) : undefined;
-  if (login === undefined)
+  const account = wanted ? await obtainToken(prompts, tokens, forge, variable) : undefined;
+  if (!account)
     prompts.say(
       'info',
       `For pull requests on ${where}, put ${variable} in ${setup.envFile}, and uncomment forge in the config.`,
     );
-  return { remote, base, forge: { ...forge, login } };
+  return account;
 }
 
 /** Gets the tokens of the forges in a config that is kept. */
@@ -65,23 +82,23 @@ export async function askKeptForges(prompts: Prompts, setup: BotSetup, tokens: T
   }
 }
 
-/** Gives the token's login. A forge is optional, so a token that does not work stops nothing else. */
+/** A forge is optional, so a token that does not work stops nothing else. */
 async function obtainToken(
   prompts: Prompts,
   tokens: TokenCollector,
   address: DetectedForge,
   tokenEnv: string,
-): Promise<string | undefined> {
-  const check = async (token: string): Promise<{ login: string; gaps: string[] }> => {
+): Promise<Account | undefined> {
+  const check = async (token: string): Promise<Account & { gaps: string[] }> => {
     const { signal } = new AbortController();
     const forge = new Sites(tokens.network, systemClock).forge({ ...address, token, tokenEnv });
     const { login, canPush } = await forge.access(signal);
     if (!canPush)
       throw new SetupError(`${login} may not push to ${address.repository}. Give that account write access.`);
-    return { login, gaps: await forge.checkToken(signal) };
+    return { login, token, gaps: await forge.checkToken(signal) };
   };
   try {
-    const { login, gaps } = await tokens.obtain({
+    const { gaps, ...account } = await tokens.obtain({
       name: tokenEnv,
       question: "Paste the forge's token",
       steps: [`Make a token at ${tokenPage(address)}.`, `It needs ${TOKEN_RIGHTS[address.type]}.`],
@@ -93,7 +110,7 @@ async function obtainToken(
         }),
     });
     if (gaps.length > 0) prompts.say('warn', ...gaps);
-    return login;
+    return account;
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
     prompts.say('warn', error.message);
@@ -106,10 +123,11 @@ async function defaultBranch(
   setup: BotSetup,
   path: string,
   remote: string,
+  login?: ForgeLogin,
 ): Promise<{ base?: string; problem?: string }> {
   const named = (branch = ''): string | undefined => (isBranchName(branch) ? branch : undefined);
   try {
-    return { base: named((await askRemote(setup, path, remote)).defaultBranch) };
+    return { base: named((await askRemote(setup, path, remote, { login })).defaultBranch) };
   } catch (error) {
     const prefix = `refs/remotes/${remote}/`;
     const ref = await new Git(path, gitVariables(setup.variables)).tryRun(['symbolic-ref', '--quiet', `${prefix}HEAD`]);

@@ -81,7 +81,10 @@ async function checkedOutIds(
       entries.map(({ path, to }) => [path, to]),
     );
     const where = Object.entries(env).filter(([name]) => LOCATIONS.test(name));
-    const result = await remoteGit(folder, ['checkout-index', '--all'], { ...variables, ...Object.fromEntries(where) });
+    const result = await remoteGit(folder, ['checkout-index', '--all', '--force'], {
+      ...variables,
+      ...Object.fromEntries(where),
+    });
     if (!result.passed) throw commandError('The merged files could not be written: git', result);
     const names = lineEnded(paths.map((path) => cQuoted(`${bytesOf(folder)}/${path}`)));
     const ids = await store.own.lines(['hash-object', '-w', '--no-filters', '--stdin-paths'], names);

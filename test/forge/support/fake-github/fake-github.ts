@@ -45,7 +45,7 @@ export async function startFakeGithub(t, seed: (remote: string) => void, now = D
     if (call.path.startsWith('/api/v3/')) return api.serve(call);
     if (!call.path.includes('.git/')) return { status: 404, body: 'Not Found' };
     repo.sync();
-    return serveGit(repo.root, call);
+    return serveGit(repo.root, TOKEN, call);
   });
   const site = front.url;
   const routes = routesOf(repo, { site, rights, logUrl });

@@ -4,9 +4,10 @@ import type { Answer, Call } from '../front.ts';
 import { GIT_ENV } from '../git.ts';
 import { BOT, PASSWORD } from '../test-forge.ts';
 
-/** Serves git's own protocol from the repositories under `root`. Anyone may read, and a push needs the password. */
-export async function serveGit(root: string, { method, path, headers, body }: Call): Promise<Answer> {
-  if (path.endsWith('git-receive-pack') && headers.authorization !== `Basic ${btoa(`${BOT}:${PASSWORD}`)}`)
+/** Serves git's own protocol from the repositories under `root`. Anyone may read, and a push needs the password or, under any name, the token. */
+export async function serveGit(root: string, token: string, { method, path, headers, body }: Call): Promise<Answer> {
+  const login = atob(/^Basic (.*)/.exec(headers.authorization ?? '')?.[1] ?? '');
+  if (path.endsWith('git-receive-pack') && login !== `${BOT}:${PASSWORD}` && login.split(':')[1] !== token)
     return { status: 401, headers: { 'www-authenticate': 'Basic realm="GitHub"' } };
   const [file, query = ''] = path.split('?');
   const env = {
