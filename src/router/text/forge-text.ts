@@ -19,6 +19,10 @@ const ACTIVE = new RegExp(
 const CLOSING_WORD =
   /(?<![a-z\d])((?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|reopen(?:s|ed)?)[*_:]{0,5}\s{0,9})(?=[*_[]{0,3}(?:[\w.-]{1,99}\/[\w.-]{1,99})?[#!]\d|GH-\d|https?:\S{1,300}\/(?:issues|pulls?)\/\d)/gi;
 
+/** Tags as `defuse` leaves them. They have no attributes, and those that must be closed are so on their line. */
+const LONE_TAG = /<\u200B(?=(?:\/?details|details open|br ?\/?)>)/gi;
+const TAG_PAIR = /<\u200B(summary|sub|sup|kbd|b|i|strong|em|code)>([^\n`\\|]{0,300}?)<\u200B\/\1>/gi;
+
 const FENCE = /^([ \t]*)(`{3,}(?=[^`]*$)|~{3,})[ \t]*([\w+#.-]*)/;
 const CODE_SPAN = /((?<!`)(?:`[^`\n]+`|``[^`\n]+``)(?!`))/;
 /** A table, a link's address or an escape can take a backtick, and what seemed to be code is then prose. */
@@ -26,13 +30,25 @@ const MAY_TAKE_BACKTICK = /\||\\`|\]\((?![^\s`()]{0,2000}\))|(?::\/\/|www\.)[^\s
 
 /**
  * Makes an agent's Markdown safe to post on a forge. It reads the same, but mentions nobody, loads no image, and has no
- * HTML or hidden key. It also closes no issue, unless an approver was `shown` it. Mask it first.
+ * hidden key. It also has no HTML and closes no issue, unless an approver was `shown` it: then a few tags that only lay
+ * text out still work. Mask it first.
  */
 export function forgeText(markdown: string, { shown = false } = {}): string {
   const prose = (text: string): string => defuse(shown ? text : closingNothing(text));
+  let folds = 0;
+  const paragraph = (text: string): string => {
+    const defused = outsideCode(text, prose);
+    if (!shown || withLayout(defused) === defused) return defused;
+    // A tag can begin a block of HTML, in which nothing is code and which only an empty line ends.
+    const laidOut = withLayout(prose(text));
+    folds = openFolds(laidOut, folds);
+    return laidOut.replace(/\n?$/, '\n');
+  };
   const blocks = splitAtFences(withoutUnseen(markdown)).map((block) =>
-    typeof block === 'string' ? block.replace(/(?:[^\n]+\n?)+/g, (each) => outsideCode(each, prose)) : fenced(block),
+    typeof block === 'string' ? block.replace(/(?:[^\n]+\n?)+/g, paragraph) : fenced(block),
   );
+  // Or it would hide what Roomful writes below, such as a failed check.
+  if (folds > 0) blocks.push('', '</details>'.repeat(folds));
   // Roomful finds its own posts by a comment in their source, where code is no shelter.
   return blocks.join('\n').replaceAll('<!--', `<${BREAK}!--`);
 }
@@ -67,6 +83,17 @@ function oneLine(text: string): string {
 
 function defuse(prose: string): string {
   return prose.replace(/https?:\/\/[\w.-]+\/\S*/g, (url) => url.replaceAll('@', '%40')).replace(ACTIVE, `$&${BREAK}`);
+}
+
+function withLayout(defused: string): string {
+  const changed = defused.replace(LONE_TAG, '<').replace(TAG_PAIR, '<$1>$2</$1>');
+  return changed === defused ? defused : withLayout(changed);
+}
+
+/** Only at the margin is an end tag sure to be one. A spare end tag does no harm. */
+function openFolds(text: string, before: number): number {
+  const tags = text.match(/<details|^<\/details>/gim) ?? [];
+  return tags.reduce((open, tag) => Math.max(0, open + (tag.includes('/') ? -1 : 1)), before);
 }
 
 /** Leaves a paragraph's code spans as they are, if every parser would agree on them. */

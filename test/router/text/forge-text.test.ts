@@ -65,6 +65,28 @@ test('only a text that an approver was shown closes an issue', () => {
   );
 });
 
+test("a template's layout works in a text that an approver was shown, and in no other", () => {
+  const text = '<details open>\n<summary><b>Why</b></summary>\n\nA<br>b <sub>c</sub>\n\nUse `<T>`.\n\n</details>\n';
+  expect(forgeText(text, { shown: true })).toBe(text);
+  expect(activeIn(forgeText(text))).toEqual([]);
+});
+
+test('layout lets no other HTML through, and folds nothing that follows', () => {
+  const pieces = ['<details>', '</details>', '<br>', '<sub>', '</sub>', '<b id=a>', '<img>', ' @dana ', '`', '\\'];
+  pieces.push('\n', '\n\n', '\n```\n', '    ', '> ', '- ');
+  let seed = 1;
+  const pick = () => pieces[(seed = (seed * 48_271) % 2_147_483_647) % pieces.length];
+  for (const text of Array.from({ length: 300 }, () => Array.from({ length: 12 }, pick).join(''))) {
+    const html = parser.render(forgeText(text, { shown: true })).replace(/<code>[^]*?<\/code>/g, '');
+    const tags = html.match(/<\/?details>/g) ?? [];
+    expect(html, text).not.toMatch(/<img|<b |@dana/);
+    expect(
+      tags.reduce((open, tag) => Math.max(0, open + (tag === '<details>' ? 1 : -1)), 0),
+      text,
+    ).toBe(0);
+  }
+});
+
 test('a name is one line of plain text', () => {
   const name = '@dana\n# [a](https://example.com) \u001B[31m`<b>`\u202E';
   expect(activeIn(forgeLine(name))).toEqual([]);
