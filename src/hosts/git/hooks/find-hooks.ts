@@ -18,14 +18,15 @@ export async function findHooks({ shared, paths }: ObjectStore): Promise<Hook[]>
   // The last value is that of `SAFE_SETTINGS`.
   const configured = (await shared.list(['config', '-z', '--path', '--get-all', 'core.hooksPath'])).at(-2);
   const folder = configured === undefined ? join(repository.commonDir, 'hooks') : textOf(configured);
-  const usesHusky = /(?:^|\/)\.husky\b/.test(folder) || existsSync(join(top, 'node_modules/husky'));
+  const husky = huskyFolders(paths, folder);
 
   return COMMIT_HOOKS.flatMap((name): Hook[] => {
     const own = resolve(top, folder, name);
-    if (contains(top, own) && isProgram(own)) return [{ name, argv: [own], reads: [] }];
-    // Husky 9 writes the programs that call its scripts only where it can change git's config, which `setup` cannot.
-    const script = join(top, '.husky', name);
-    if (usesHusky && existsSync(script)) return [{ name, argv: ['/bin/sh', '-c', AS_HUSKY, 'sh', script], reads: [] }];
+    const script = husky.map((each) => join(each, name)).find((each) => existsSync(each));
+    const isOwn = contains(top, own) && isProgram(own);
+    if (script && (!isOwn || own === script))
+      return [{ name, argv: ['/bin/sh', '-c', AS_HUSKY, script, isOwn ? 'exec' : 'sh -e'], reads: [] }];
+    if (isOwn) return [{ name, argv: [own], reads: [] }];
     if (contains(top, own) || !isProgram(own)) return [];
     // A link to a script of the repository, whose checkout the sandbox hides, means the room's copy.
     const real = realPath(own);
@@ -35,7 +36,24 @@ export async function findHooks({ shared, paths }: ObjectStore): Promise<Hook[]>
   });
 }
 
-const AS_HUSKY = 'PATH="node_modules/.bin:$PATH" exec sh -e "$@"';
+/**
+ * Where the worktree may have husky's scripts. Husky writes the programs that call those only where it can change git's
+ * config, which `setup` cannot.
+ */
+function huskyFolders({ top, repository }: ObjectStore['paths'], hooksPath: string): string[] {
+  const named = /^(?:.*\/)?\.husky(?=\/|$)/.exec(hooksPath) ?? [];
+  const installed = [repository.prefix, ''].filter((each) => existsSync(join(top, each, 'node_modules/husky')));
+  return [...named, ...installed.map((each) => `${each}.husky`)]
+    .map((each) => join(top, relative(repository.top, resolve(repository.top, each))))
+    .filter((each) => contains(top, each));
+}
+
+/** Runs the script `$0` with the command `$1`. Those of husky 8 first load a helper, which is not in the repository. */
+const AS_HUSKY = `export PATH="node_modules/.bin:$PATH"
+run=$1 helper='^[.] .*_/husky[.]sh'
+shift
+grep -q "$helper" "$0" && exec sh -ec "$(grep -v "$helper" "$0")" "$0" "$@"
+$run "$0" "$@"`;
 
 function isProgram(path: string): boolean {
   try {

@@ -34,8 +34,8 @@ export async function stagedRepository(store: ObjectStore, { tree, parents }: Dr
   const files = {
     HEAD: [`ref: ${ref}`],
     [ref]: [head],
-    // Hooks compare with the base, as in `--since origin/main`.
-    'packed-refs': (await store.shared.lines(['for-each-ref', REF_FORMAT, 'refs/remotes', 'refs/tags'])).map(textOf),
+    // Hooks compare with the base, as in `--since origin/main` or `git diff main`.
+    'packed-refs': (await store.shared.lines(['for-each-ref', REF_FORMAT, ...REFS])).map(textOf),
     'objects/info/alternates': [store.file('private/objects'), join(commonDir, 'objects')],
     config: config.flat(),
     ...(merged.length > 0 && { MERGE_HEAD: merged, MERGE_MSG: ['Merge'], MERGE_MODE: [] }),
@@ -50,4 +50,5 @@ export async function stagedRepository(store: ObjectStore, { tree, parents }: Dr
   return folder;
 }
 
+const REFS = ['refs/heads', 'refs/remotes', 'refs/tags'];
 const REF_FORMAT = '--format=%(objectname) %(refname)';
