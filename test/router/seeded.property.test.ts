@@ -84,6 +84,8 @@ test('every run of turns ends within the cap, whatever the agents say', () => {
     const { maxTurns, mode } = table.state.settings;
     let left = maxTurns + (mode === 'panel' ? table.state.seats.length - 1 : 0);
     while (table.speaking.length > 0 && left-- > 0) table.reply(lastReply);
+    // The turn that writes a commit's text does not count towards the cap, and no reply to it calls anyone.
+    if (table.state.turns.some(({ call }) => call.describes)) table.reply(lastReply);
     expect(table.speaking).toEqual([]);
   }
 });
