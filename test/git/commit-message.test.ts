@@ -24,7 +24,9 @@ describe.concurrent.each(PLATFORMS)("a commit's message on $platform", ({ startF
     w.mention('claude, Acme says that add is wrong');
     const first = await w.post('Not committed yet');
     const written = 'Add in add\n\nIt subtracted, <!here> [redacted].';
-    t.expect(first.code).toEqual([`${written}\n\nRequested-by: Dana\nAssisted-by: claude`]);
+    t.expect(first.code).toEqual([
+      `${written}\n\nRequested-by: Dana\nAssisted-by: claude\nApproved-by: (whoever approves)`,
+    ]);
     t.expect(JSON.stringify(w.posts())).not.toMatch(/Thinking aloud|wants to run/);
     const [{ text, session, pid }] = clis.describingPrompts('claude');
     t.expect(text).toMatch(/from-the-log>\nAdd add\n/);

@@ -59,6 +59,16 @@ describe.concurrent('commit hooks', () => {
   test.for([
     ['core.hooksPath', { 'tools/pre-commit': SAYS }, ({ git }) => git('config', 'core.hooksPath', 'tools')],
     ['husky', { '.husky/pre-commit': SAYS }, ({ git }) => git('config', 'core.hooksPath', '.husky/_')],
+    [
+      'husky in a sub-folder',
+      { 'web/.husky/pre-commit': SAYS },
+      ({ git }) => git('config', 'core.hooksPath', 'web/.husky/_'),
+    ],
+    [
+      'husky 8, whose install has not run',
+      { '.husky/pre-commit': `. "$(dirname -- "$0")/_/husky.sh"\ngit rev-parse main >/dev/null\n${SAYS}` },
+      ({ git }) => git('config', 'core.hooksPath', '.husky'),
+    ],
     ['a link', { 'tools/lint': SAYS }, ({ repo }) => symlinkSync('../../tools/lint', `${repo}/.git/hooks/pre-commit`)],
   ])('are found through %s', async ([, scripts, install], context) => {
     const bench = await workBench(context, { worktree: true });
@@ -69,7 +79,7 @@ describe.concurrent('commit hooks', () => {
     put((await bench.prepare()).folder, { 'a.txt': 'the room\n' });
     context.expect(await bench.work.preCommit(bench.site, never)).toMatchObject({
       passed: false,
-      how: "stopped at the repository's pre-commit hook, which exited with code 1",
+      how: 'exited with code 1',
       output: 'from the room',
     });
   });

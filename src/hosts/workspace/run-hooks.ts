@@ -35,8 +35,7 @@ export async function runPreCommit(runner: HookRunner): Promise<PreCommitResult 
   return runner.inGit(async (store) => {
     const after = await scanFiles(store);
     await amendLastCheckpoint(store, before, after);
-    const how = `stopped at the repository's pre-commit hook, which ${result.how}`;
-    return { ...result, how, version: after.id, fixed: await changesBetween(store, before, after) };
+    return { ...result, version: after.id, fixed: await changesBetween(store, before, after) };
   });
 }
 
@@ -59,8 +58,9 @@ export async function runMessageHooks(runner: HookRunner, written: string): Prom
 }
 
 const MESSAGE_FILE = 'COMMIT_EDITMSG';
-/** As in `git commit`, the index first learns which files are unchanged. */
-const AS_GIT = 'git update-index -q --refresh >/dev/null 2>&1; GIT_EDITOR=: exec "$@"';
+/** As in `git commit`, the index first learns which files are unchanged, and the hook is told the author. */
+const AS_GIT = `git update-index -q --refresh >/dev/null 2>&1
+GIT_AUTHOR_NAME=$(git config user.name) GIT_AUTHOR_EMAIL=$(git config user.email) GIT_EDITOR=: exec "$@"`;
 
 /** Lets `job` run one hook, in a worktree whose `.git` leads to a staged copy of the repository. */
 async function runHook<Result>(

@@ -8,6 +8,7 @@ import type { FileCopy } from '../../router/model/file-copies.ts';
 import type { GitStatus } from '../../router/model/workspace.ts';
 import type { TaskResult, WorkspaceTask } from '../../router/model/workspace-state.ts';
 import type { RoomState } from '../../router/state.ts';
+import { hasPreCommitHook } from '../../router/workspace/check-command.ts';
 import { hostOf } from '../host-lookup.ts';
 import { roomFolderOf } from '../opening/room-setup.ts';
 import type { Services } from '../services.ts';
@@ -50,12 +51,14 @@ export async function runWorkspaceTask(
         };
       // The check can run without a version, but its result then applies to none.
       const seen = state.work.checkout?.git ? await work.look(roomFolder).catch(ignoreUnlessFolderIsGone) : undefined;
-      const hasHook = state.work.checkout?.hooks?.includes('pre-commit');
+      const hasHook = hasPreCommitHook(state);
       // The hook goes first, as it may change files.
       const hook = hasHook ? await work.preCommit(roomFolder, signal, ask, task.unasked) : undefined;
-      const isLast = hook?.passed === false || (hasHook && state.settings.check === undefined);
-      const result = isLast ? hook : await work.check(roomFolder, signal, ask, task.unasked);
-      return { ...task, version: hook?.version ?? seen?.version, fixed: hook?.fixed, result };
+      const done = { ...task, version: hook?.version ?? seen?.version, fixed: hook?.fixed };
+      if (task.hookOnly || (hasHook && state.settings.check === undefined)) return { ...done, result: hook };
+      if (hook?.passed === false)
+        return { ...done, result: { ...hook, how: `stopped at the repository's pre-commit hook, which ${hook.how}` } };
+      return { ...done, result: await work.check(roomFolder, signal, ask, task.unasked) };
     }
     case 'write':
       return { ...task, written: await work.write(roomFolder, task.path, task.text, task.by?.turn) };

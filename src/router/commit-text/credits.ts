@@ -70,7 +70,7 @@ export function recordCommit(draft: Draft, of: string | undefined, commit: strin
 }
 
 /** A draft's whole message, as the repository's hooks have left it. */
-export function commitMessage(state: RoomState, of: string | undefined, approver?: Person): string {
+export function commitMessage(state: RoomState, of: string | undefined, approver?: Pick<Person, 'name'>): string {
   const result = hookResult(state, of);
   return withCredits(state, result?.outcome === 'accepted' ? result.message : writtenMessage(state, of), approver);
 }
@@ -91,7 +91,7 @@ function writtenMessage(state: RoomState, of: string | undefined): string {
 }
 
 /** No trailer has an e-mail address: a made-up one may be a stranger's on the forge, and a real one is not Roomful's to publish. */
-function withCredits(state: RoomState, message: string, approver?: Person): string {
+function withCredits(state: RoomState, message: string, approver?: Pick<Person, 'name'>): string {
   const { people, agents } = creditsOf(state, 'uncommitted');
   const trailers = [
     ...people.map((name) => `Requested-by: ${name}`),

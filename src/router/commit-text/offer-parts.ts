@@ -17,18 +17,19 @@ interface OfferParts {
 /** What a question shows of a commit, of a new pull request, or of both, and the buttons that change their texts. */
 export function offerParts(state: RoomState, commit?: CommitText, pull?: string): OfferParts {
   if (!commit) return { words: '', code: pull, edits: pull === undefined ? [] : [EDIT_DESCRIPTION] };
-  const message = commitMessage(state, commit.of);
+  const message = commitMessage(state, commit.of, { name: '(whoever approves)' });
   const because = commit.plain?.because;
   const result = hookResult(state, commit.of);
   const refusal = result?.outcome === 'refused' ? result : undefined;
   const words = [
-    '\nThe commit gets this message, and `Approved-by` with the name of whoever approves.',
-    because ? ` It is made from the changed files, as ${because}.` : '',
+    because ? `\nThe commit message is made from the changed files, as ${because}.` : '',
     refusal
-      ? `\nThe repository's ${refusal.hook} hook REFUSED it, and ${refusal.how}. Edit it, or go on regardless.`
+      ? `\nThe repository's ${refusal.hook} hook REFUSED the message: it ${refusal.how}. Edit it, or go on regardless.`
       : '',
-    result?.outcome === 'failed' ? `\nThe repository's hooks could not read it. ${result.problem}` : '',
-    !result && hasMessageHooks(state) ? "\nThe repository's hooks have not read it, as this host has no sandbox." : '',
+    result?.outcome === 'failed' ? `\nThe repository's hooks could not read the message. ${result.problem}` : '',
+    !result && hasMessageHooks(state)
+      ? "\nThe repository's hooks have not read the message, as this host has no sandbox."
+      : '',
   ].join('');
   const parts = Object.entries({ Commit: message, Hook: refusal?.output, 'Pull request': pull }).filter(
     ([, text]) => text,

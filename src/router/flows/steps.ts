@@ -12,6 +12,7 @@ import { count, total } from '../text/format.ts';
 import { checkWords, pathWords } from '../text/format-changes.ts';
 import { releaseHold } from '../turns/floor.ts';
 import { calls } from '../turns/queue.ts';
+import { checkCommand } from '../workspace/check-command.ts';
 import { startCheck } from '../workspace/checks.ts';
 import { prepareFolder } from '../workspace/prepare-folder.ts';
 import {
@@ -148,10 +149,10 @@ function changedNothing({ state: { work } }: Draft, { flow: { steps } }: Running
 
 function begin(draft: Draft, running: RunningFlow): boolean {
   const { flow, step, progress } = running;
-  const { settings, work } = draft.state;
+  const { work } = draft.state;
   draft.changeFlow({ phase: 'work' });
   if (isCheckStep(step)) {
-    if (settings.check === undefined)
+    if (checkCommand(draft.state) === undefined)
       addNote(
         draft,
         progress.place,

@@ -71,6 +71,8 @@ export interface WorkspaceState {
   /** The texts of the latest drafts and commits, oldest first. */
   commitTexts?: CommitText[];
   typedTexts?: TypedTexts;
+  /** The last version on which the pre-commit hook was tried with no check. */
+  hookedVersion?: string;
   /** The last message that the repository's hooks have read. */
   hookedMessage?: { text: string; result: HookedMessage };
   /** What the last sync brought in, for the subject of its merge. */
@@ -120,10 +122,11 @@ interface TaskTypes {
   diff: [Origin, RoomDiff];
   /**
    * With `unasked`, nobody has approved the check, so it runs in the sandbox or not at all. It has no `result` if there was
-   * nothing to run. With `message`, only the hooks for a commit message run, and the offer follows.
+   * nothing to run. With `message`, only the hooks for a commit message run, and with `hookOnly` only `pre-commit`.
+   * The offer follows those.
    */
   check: [
-    Origin & { unasked?: boolean; message?: { text: string; ping: boolean } },
+    Origin & { unasked?: boolean; message?: { text: string; ping: boolean }; hookOnly?: { ping: boolean } },
     { result?: CheckResult; version?: string; fixed?: Changes; hooked?: HookedMessage },
   ];
   /** Writes a flow's output. In git that leaves a checkpoint, whose number lies halfway between two turns. */
@@ -137,7 +140,7 @@ interface TaskTypes {
     { seal: string; approved: boolean; found?: RoomDiff; copies: FileCopy[] },
   ];
   /** Reads git's status for the Commit or Push question. `ping` is set when that follows the agents' work, not a click or a command. */
-  offer: [Origin & { ping?: boolean }, GitStatus & { defaultBranch?: string }];
+  offer: [Origin & { ping?: boolean; afterHook?: true }, GitStatus & { defaultBranch?: string }];
   commit: [Origin & { post: number; version: string; draft?: string; message: string }, { commit: string }];
   /** Nothing is pushed if the pull request `pull` is `over`: merged or closed. */
   push: [Origin & { post: number; commit: string; pull?: number }, { over?: PullRequest }];

@@ -1,9 +1,13 @@
 import type { RoomState } from '../state.ts';
 
 /** All that the check runs, as people and agents are shown it: the repository's pre-commit hook, then the workspace's `check`. */
-export function checkCommand({ settings, work }: RoomState): string | undefined {
-  const hook = work.checkout?.hooks?.includes('pre-commit') && 'git hook run pre-commit';
-  return [hook, settings.check].filter(Boolean).join(' && ') || undefined;
+export function checkCommand(state: RoomState): string | undefined {
+  const hook = hasPreCommitHook(state) && 'git hook run pre-commit';
+  return [hook, state.settings.check].filter(Boolean).join(' && ') || undefined;
+}
+
+export function hasPreCommitHook({ work }: RoomState): boolean {
+  return work.checkout?.hooks?.includes('pre-commit') === true;
 }
 
 export function hasMessageHooks({ work }: RoomState): boolean {

@@ -76,22 +76,17 @@ export function skipCheck(draft: Draft): void {
 }
 
 export function onChecked(draft: Draft, done: TaskResult<'check'>): void {
-  const { asker, place, result, fixed, version = draft.state.work.version } = done;
+  const { asker, place, result, version = draft.state.work.version } = done;
   const { author } = draft.state.work;
   if (version) setVersion(draft, version);
   if (!result) return skipCheck(draft);
   const { passed, how, output, ms } = result;
   const check = checkCommand(draft.state);
   const name = checkName(draft.state.settings.check);
-  if (fixed) {
-    addNote(draft, place, `The pre-commit hook changed ${changeWords(fixed)}.`);
-    draft.tellAgents(`The pre-commit hook changed ${pathWords(fixed)}.`);
-  }
+  noteHookChanges(draft, done);
   // That question states the check's result, so it is asked again with the new one.
   closeCommitQuestion(draft, 'the check has run since');
-  const others = (draft.state.work.results ?? []).filter((each) => each.version !== version);
-  const results = version ? [...others, { version, check, passed }].slice(-RESULTS_KEPT) : undefined;
-  draft.changeWork({ checked: { passed, version }, results, unchecked: null, sentBack: null });
+  recordCheck(draft, version, passed);
   const on = versionWords(version);
   if (passed) {
     draft.tellAgents(`${name} passed on ${on}.`);
@@ -113,6 +108,19 @@ export function onChecked(draft: Draft, done: TaskResult<'check'>): void {
   // A turn that has been waiting for the check reads about it anyway.
   if (!draft.state.turns.some(({ call }) => call.seat === author.seat && !call.panel))
     callAuthor(draft, { asker, place });
+}
+
+export function noteHookChanges(draft: Draft, { place, fixed }: TaskResult<'check'>): void {
+  if (!fixed) return;
+  addNote(draft, place, `The pre-commit hook changed ${changeWords(fixed)}.`);
+  draft.tellAgents(`The pre-commit hook changed ${pathWords(fixed)}.`);
+}
+
+export function recordCheck(draft: Draft, version: string | undefined, passed: boolean): void {
+  const check = checkCommand(draft.state);
+  const others = (draft.state.work.results ?? []).filter((each) => each.version !== version);
+  const results = version ? [...others, { version, check, passed }].slice(-RESULTS_KEPT) : undefined;
+  draft.changeWork({ checked: { passed, version }, results, unchecked: null, sentBack: null });
 }
 
 /** Sends a person's message about a failing check to the agent that can fix it, although a flow's messages wake nobody. */

@@ -12,6 +12,7 @@ import { type Origin, REMOVAL_TASKS } from '../state.ts';
 import { count, joinWithDots } from '../text/format.ts';
 import { changeWords, checkWords, leftOutWords, shortId, versionWords } from '../text/format-changes.ts';
 import { closeCommitQuestion, setVersion } from './checkpoints.ts';
+import { awaitsPreCommit } from './late-hook.ts';
 import { type GitStatusResult, historyWords, postOffer, postStatus, underCommitWords } from './offer-posts.ts';
 
 /** Starts the task that asks git what there is to commit or push, if there may be anything. Returns whether it did. */
@@ -51,7 +52,8 @@ function askToCommit(draft: Draft, found: GitStatusResult, branch: Branch & { st
   if (work.delivery?.stage === 'changed' && work.delivery.offer?.draft === branch.draft) return;
   closeCommitQuestion(draft, 'that is out of date');
   draft.changeWork({ delivery: { stage: 'changed' } });
-  const commitText = draft.floor.hold ? undefined : textFor(draft, found, branch);
+  if (draft.floor.hold || awaitsPreCommit(draft, found)) return;
+  const commitText = textFor(draft, found, branch);
   if (!commitText || awaitsMessageHooks(draft, found, branch)) return;
   const goal = goalOf(draft.state);
   if (goal) return askToSend(draft, found, branch, goal);

@@ -18,6 +18,7 @@ import { holdForFailingCheck, onChecked, skipCheck } from './checks.ts';
 import { onGitStatus } from './commit-and-push.ts';
 import { onCommitted, onDeliveryFailed, onPushed } from './delivery-steps.ts';
 import { postDiff } from './diff.ts';
+import { onLateHook, onLateHookFailed } from './late-hook.ts';
 import { postStatus } from './offer-posts.ts';
 import { onPrepared, remakeFolder } from './prepare-folder.ts';
 import { onUndo } from './undo.ts';
@@ -38,6 +39,7 @@ export function onTaskSucceeded(draft: Draft, done: TaskResult): void {
       postDiff(draft, done.place, done);
       return draft.state.open ? onGitStatus(draft, done) : setVersion(draft, done.version);
     case 'check':
+      if (done.hookOnly) return onLateHook(draft, done);
       return done.hooked ? onMessageHooked(draft, done, done.hooked) : onChecked(draft, done);
     case 'write':
       return onWritten(draft, done);
@@ -84,6 +86,7 @@ export function onTaskFailed(
     case 'offer':
       return postStatus(draft, task, `The room's changes could not be read. ${problem}`);
     case 'check': {
+      if (task.hookOnly) return onLateHookFailed(draft, task, problem);
       if (task.message) return onMessageHooked(draft, task, { outcome: 'failed', problem });
       const text = `The check could not be run. ${problem}`;
       skipCheck(draft);

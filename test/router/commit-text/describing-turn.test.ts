@@ -17,7 +17,9 @@ describe('the turn that describes a change', () => {
     expect(room.describing).toMatchObject({ call: { seat: 'claude' }, access: 'edit' });
     expect(room.pings).toEqual([]);
     room.writes('Round the total\n\nCents were lost.');
-    expect(room.offer.code).toBe('Round the total\n\nCents were lost.\n\nRequested-by: Dana\nAssisted-by: claude');
+    expect(room.offer.code).toBe(
+      'Round the total\n\nCents were lost.\n\nRequested-by: Dana\nAssisted-by: claude\nApproved-by: (whoever approves)',
+    );
     expect(room.offer.text).toMatch(/^Finished\. Not committed yet/);
     expect(room.pings).toEqual(['Dana']);
     expect(room.state.job).toBeUndefined();
@@ -251,7 +253,7 @@ describe('no turn is spent', () => {
     room.state.work.incoming = [{ of: 'base', name: 'origin/main', commit: branch.merges[0] }];
     room.command('diff').finishTask({ version: 'b1', branch });
     expect(room.offer.code).toMatch(
-      /^── Commit ──\nMerge origin\/main into roomful\/r1\n\n── Pull request ──\nExact totals\n/,
+      /^── Commit ──\nMerge origin\/main into roomful\/r1\n\nApproved-by: .*\n\n── Pull request ──\nExact totals\n/,
     );
     expect(room.describingTurns).toBe(1);
   });

@@ -5,7 +5,8 @@ import { DescribingRoom, FORGE } from './support.ts';
 
 const sam = { id: 'U3', name: 'Sam' };
 const offered = (options = {}) => new DescribingRoom(options).ask().writes('Round the total', 'Exact totals', 'Cents.');
-const trailers = (room) => room.offer.code.split('\n\n').at(-1).split('\n');
+const WHOEVER = '\nApproved-by: (whoever approves)';
+const trailers = (room) => room.offer.code.replace(WHOEVER, '').split('\n\n').at(-1).split('\n');
 
 describe('Edit', () => {
   test('opens a form with the text, without the credits', () => {
@@ -23,7 +24,9 @@ describe('Edit', () => {
     expect(room.click('Commit', old).answer.text).toContain('settled already');
     const shown = room.offer.code;
     expect(shown).toMatch(/^Keep the cents\n\nThey add up\.\n\nRequested-by/);
-    expect(room.click('Commit', room.offer, lee).committedMessage).toBe(`${shown}\nApproved-by: Lee Park`);
+    expect(room.click('Commit', room.offer, lee).committedMessage).toBe(
+      shown.replace(WHOEVER, '\nApproved-by: Lee Park'),
+    );
     expect(room.describingTurns).toBe(1);
   });
 
