@@ -17,9 +17,9 @@ export interface HookRunner {
   hooks: Hook[];
   sandboxed: boolean;
   /** Runs a job among the room's other git calls. A hook itself may be slow, so it runs beside them. */
-  inGit<Result>(job: (store: ObjectStore, worktree: Worktree) => Promise<Result>): Promise<Result>;
+  inGit: <Result>(job: (store: ObjectStore, worktree: Worktree) => Promise<Result>) => Promise<Result>;
   /** Runs a command as the check is run, with more to see. */
-  run(argv: string[], cwd: string, mounts: Mount[]): Promise<CheckResult>;
+  run: (argv: string[], cwd: string, mounts: Mount[]) => Promise<CheckResult>;
 }
 
 /** Runs `pre-commit` on what would be committed. Undefined if there is no such hook, or nothing to commit. */
