@@ -44,7 +44,8 @@ export function deliveredIn({ events }: Batch, { kind, commit }: AuditEntry): Cl
     const { delivery, pull, findings } = event.change;
     if (findings?.posted && kind === 'review') return { outcome: 'done', commit, url: findings.posted.at(-1) };
     if (delivery?.stage === stage) return { outcome: 'done', commit: delivery.commit };
-    if (pull && kind === 'pull-request') return { outcome: 'done', commit, url: pull.url };
+    // The question about an answer is of this kind too, and has no commit.
+    if (pull && kind === 'pull-request' && commit !== undefined) return { outcome: 'done', commit, url: pull.url };
   }
   return undefined;
 }

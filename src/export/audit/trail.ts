@@ -4,6 +4,7 @@ import { runningFlow } from '../../router/flows/flow.ts';
 import type { AuditRecord } from '../../router/model/audit.ts';
 import type { Person } from '../../router/model/chat.ts';
 import type { BotMessage } from '../../router/model/views.ts';
+import { answerWords } from '../../router/pull-requests/follow-up/answers.ts';
 import type { RoomState, Task } from '../../router/state.ts';
 import { asOneLine, showInvisible } from '../../router/text/invisible-characters.ts';
 import { checkCommand } from '../../router/workspace/check-command.ts';
@@ -84,7 +85,7 @@ export class AuditTrail {
     const { pull } = step.after.work;
     const { asker, round } = pull?.followUp ?? {};
     if (round?.post === undefined || round.post === step.before.work.pull?.followUp?.round?.post) return;
-    const about = { agent: round.seat, askedBy: listOf(asker), url: pull?.url };
+    const about = { agent: round.seat, askedBy: listOf(asker), url: pull?.url, detail: answerWords(round).trim() };
     this.#ask(step, round.post, { kind: 'pull-request', what: `answer on #${pull?.number}`, ...about });
   }
 

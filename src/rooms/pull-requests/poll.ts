@@ -1,6 +1,13 @@
 import { type Forge, ForgeError } from '../../forge/forge.ts';
 import type { Person } from '../../router/model/chat.ts';
-import type { CiRun, FailedRun, ForgeAnswer, ForgeComment, Poll, PollResult } from '../../router/model/pull-request.ts';
+import type {
+  CiRun,
+  FailedRun,
+  ForgeAnswer,
+  Poll,
+  PolledComment,
+  PollResult,
+} from '../../router/model/pull-request.ts';
 import { isNewFailure, MOST_WAITING, sortComments } from '../../router/pull-requests/follow-up/news.ts';
 import { type FollowedPull, followedPull } from '../../router/pull-requests/follow-up/state.ts';
 import type { RoomState } from '../../router/state.ts';
@@ -25,15 +32,15 @@ export interface FollowedRoom {
   mayUse(person: Person): Promise<boolean>;
 }
 
-/** Sends a room's answers, reads its pull request and tells the room. */
+/** Sends a room's answers, reads its pull request and tells the room. With `elsewhere`, another room gets the findings. */
 export async function poll(
   services: PollServices,
   room: FollowedRoom,
-  { forge, people }: WorkspaceForge,
+  { forge, people, elsewhere }: WorkspaceForge & { elsewhere: boolean },
   signal: AbortSignal,
 ): Promise<void> {
   const pull = followedPull(room.state);
-  if (pull) await new PullRequestPoll({ services, room, forge, pull, signal }).run(people);
+  if (pull) await new PullRequestPoll({ services, room, forge, pull, elsewhere, signal }).run(people);
 }
 
 interface PollParts {
@@ -41,6 +48,7 @@ interface PollParts {
   room: FollowedRoom;
   forge: Forge;
   pull: FollowedPull;
+  elsewhere: boolean;
   signal: AbortSignal;
 }
 
@@ -52,20 +60,23 @@ class PullRequestPoll {
   }
 
   async run(people: string[]): Promise<void> {
-    const { room, forge, pull, signal } = this.#parts;
+    const { room, forge, pull, elsewhere, signal } = this.#parts;
     const { number, followUp } = pull;
-    const { state, commit, base, branch } = await forge.pullRequest(number, signal);
-    if (branch !== pull.branch && state === 'open') {
+    const { state, commit, base, branch, url } = await forge.pullRequest(number, signal);
+    // A deleted branch may lose its name, and a renamed repository its address.
+    if (branch !== pull.branch && (state === 'open' || url !== pull.url)) {
       const problem = `It is no longer from this room's branch. Check the \`repository\` of the workspace's \`forge\`.`;
       throw new ForgeError(problem, { kind: 'not-found' });
     }
-    for (const answer of followUp.unsent) await this.#send(answer);
-    const found: Poll = { pull: { state, commit, base }, runs: [], comments: [], strangers: [] };
+    for (const answer of followUp.unsent) await this.#send(answer, state !== 'open');
+    const found: Poll = { pull: { state, commit, base }, runs: [], comments: [], strangers: [], elsewhere };
     if (state === 'open') {
       const runs = await forge.ci(commit, signal);
       const sorted = sortComments(followUp, await forge.comments(number, signal), people, room.state.since);
       found.runs = await this.#readRuns(runs);
       found.comments = await this.#readComments(sorted.comments);
+      found.edited = await this.#readComments(sorted.edited ?? []);
+      found.withdrawn = sorted.withdrawn;
       found.strangers = sorted.strangers.map(({ author, at }) => ({ author: this.#line(author, LONGEST_NAME), at }));
       if (sorted.earlier)
         found.earlier = { ...sorted.earlier, comments: await this.#readComments(sorted.earlier.comments) };
@@ -75,15 +86,16 @@ class PullRequestPoll {
     await room.submit({ number, found });
   }
 
-  /** The key makes a second try, after a crash, find the first one's post. */
-  async #send({ to, text, footer }: ForgeAnswer): Promise<void> {
+  /** The key makes a second try, after a crash, find the first one's post. No answer holds up the news of an end. */
+  async #send({ to, text, footer }: ForgeAnswer, isLastTry: boolean): Promise<void> {
     const { services, room, forge, pull, signal } = this.#parts;
     const whole = [text, footer].map((part) => forgeText(services.mask(withoutUnseen(part)))).join('\n\n');
     let refusal: string | undefined;
     try {
       await forge.reply(pull.number, { key: `answer-${to}`, text: whole.trim(), to }, signal);
     } catch (error) {
-      if (!(error instanceof ForgeError) || !['refused', 'not-found'].includes(error.failure.kind)) throw error;
+      const final = ['refused', 'not-found', ...(isLastTry ? ['token'] : [])];
+      if (!(error instanceof ForgeError) || !final.includes(error.failure.kind)) throw error;
       refusal = services.mask(error.message);
     }
     await room.submit({ number: pull.number, answered: to, refusal });
@@ -92,7 +104,10 @@ class PullRequestPoll {
   async #readRuns(runs: CiRun[]): Promise<FailedRun[]> {
     const { followUp, fork } = this.#parts.pull;
     const waiting = runs.filter(({ id }) => followUp.failures?.runs.some((run) => run.id === id));
-    const fresh = runs.filter((run) => !fork && isNewFailure(followUp, run)).slice(0, MOST_WAITING - waiting.length);
+    const wakesAgent = !fork && !this.#parts.elsewhere;
+    const fresh = runs
+      .filter((run) => wakesAgent && isNewFailure(followUp, run))
+      .slice(0, MOST_WAITING - waiting.length);
     const read: FailedRun[] = [];
     for (const run of runs) {
       const named = { id: run.id, state: run.state, name: this.#line(run.name, LONGEST_NAME) };
@@ -115,8 +130,8 @@ class PullRequestPoll {
     return this.#checked('CI', end);
   }
 
-  #readComments(comments: ForgeComment[]): Promise<ForgeComment[]> {
-    const read = async ({ on, ...comment }: ForgeComment): Promise<ForgeComment> => {
+  #readComments(comments: PolledComment[]): Promise<PolledComment[]> {
+    const read = async ({ on, ...comment }: PolledComment): Promise<PolledComment> => {
       const masked = this.#masked(comment.text);
       const rest = masked.length > LONGEST_COMMENT ? '… (the rest is left out)' : '';
       const author = this.#line(comment.author, LONGEST_NAME);

@@ -105,7 +105,7 @@ export class Poller {
       return;
     }
     // The latest for its own interval goes first. That favours a busy pull request, and starves no quiet one.
-    const lateness = (each: Schedule): number => (now - each.polledAt) / waitOf(each);
+    const lateness = (each: Schedule): number => (now - each.polledAt) / Math.max(waitOf(each), WAIT_WHILE_CI_RUNS_MS);
     const due = starts.filter((start) => start.at <= now).map(({ schedule }) => schedule);
     this.#polls.add(this.#poll(due.reduce((first, each) => (lateness(each) > lateness(first) ? each : first))));
     this.#next();
@@ -121,7 +121,7 @@ export class Poller {
         .of(workspace)
         .then((site) => {
           this.#useBudgetOf(site.forge, workspace);
-          return poll(this.#services, room, site, cancel.signal);
+          return poll(this.#services, room, { ...site, elsewhere: this.#hasOlderFollower(room) }, cancel.signal);
         })
         .then(
           () => (schedule.failingSince = undefined),
@@ -148,6 +148,14 @@ export class Poller {
     if (passes && Math.max(now, schedule.notBefore) - schedule.failingSince < NOTICEABLE_MS) return;
     const trouble: PollTrouble = { kind: failure.kind, problem: this.#services.mask(error.message) };
     await room.submit({ number, trouble });
+  }
+
+  /** Two rooms would both pay for each fix, and then push over each other. */
+  #hasOlderFollower({ state }: FollowedRoom): boolean {
+    return [...this.#schedules.values()].some(({ room: { state: other } }) => {
+      const pull = followedPull(other);
+      return other.since < state.since && pull?.url === state.work.pull?.url && !pull?.followUp.halted;
+    });
   }
 
   #useBudgetOf({ requests }: Forge, workspace: string | undefined): void {

@@ -69,7 +69,7 @@ export interface FollowUp {
   /** The comments that wait for a turn. */
   comments: ForgeComment[];
   /** The latest comments that have been taken in. None up to `seenUpTo` is new either. The first poll sets that. */
-  seen: Pick<ForgeComment, 'id' | 'at'>[];
+  seen: SeenComment[];
   seenUpTo?: number;
   /** How many comments have gone to an agent. Each has its number in that count. */
   numbered: number;
@@ -84,11 +84,19 @@ export interface FollowUp {
   directed?: boolean;
   /** Nothing starts until a person writes: the work was `stopped`, or `asker` is `barred` from the room. */
   halted?: 'stopped' | 'barred';
+  /** An older room follows the same pull request, and gets its findings. */
+  elsewhere?: true;
   /** The room has been told that the forge cannot be read. */
   trouble?: PollTrouble['kind'];
   /** The room has been told of the merge or the close. */
   over?: 'merged' | 'closed';
 }
+
+/** It loses its `digest` once the room has been told of an edit, so that is said only once. */
+export type SeenComment = Pick<ForgeComment, 'id' | 'at'> & { digest?: number };
+
+/** With the digest of its text as the forge gave it. */
+export type PolledComment = ForgeComment & { digest?: number };
 
 export type FailedRun = CiRun & { log?: string };
 
@@ -107,6 +115,8 @@ export interface FollowUpRound {
   changed?: boolean;
   /** Nothing goes out unasked: other work is mixed in, a person has stepped in, or something failed. */
   asks?: boolean;
+  /** The room has been told that further findings wait for this fix. */
+  reminded?: boolean;
   /** The question whether to post answers that come with no push. */
   post?: number;
 }
@@ -132,12 +142,18 @@ export interface Poll {
   /** Failed runs that are new have their `log`. */
   runs: FailedRun[];
   /** New comments by the config's `people`. */
-  comments: ForgeComment[];
+  comments: PolledComment[];
+  /** Those that were taken in, and have another text now. */
+  edited?: PolledComment[];
+  /** The ids of those that wait for a turn, and are deleted, ask nothing any more, or are by someone no longer listed. */
+  withdrawn?: string[];
   /** On the first poll: the last of their comments from before the room opened, and the time of anyone's last. */
   earlier?: { comments: ForgeComment[]; upTo: number };
   strangers: Pick<ForgeComment, 'author' | 'at'>[];
   /** Whoever the follow-up is charged to may no longer use the room. */
   barred?: boolean;
+  /** An older room follows the same pull request. */
+  elsewhere?: boolean;
 }
 
 export interface PollTrouble {

@@ -9,7 +9,7 @@ import { SimulatedClock } from '../../support/simulated-clock.ts';
 /** A forge that only counts, since these tests are about when it is asked. test/forge has the real adapters. */
 function startPoller(room = new FollowedRoom()) {
   const clock = new SimulatedClock();
-  const site = { polls: [], replies: [], charge: 0, failure: undefined, replyFailure: undefined };
+  const site = { polls: [], replies: [], charge: 0, pull: {}, failure: undefined, replyFailure: undefined };
   const forge = {
     requests: { all: 0, charged: 0 },
     async pullRequest() {
@@ -17,7 +17,7 @@ function startPoller(room = new FollowedRoom()) {
       forge.requests.charged += site.charge;
       site.polls.push(clock.monotonic());
       if (site.failure) throw new ForgeError('It says no.', site.failure);
-      return { ...room.pull, commit: room.head };
+      return { ...room.pull, commit: room.head, ...site.pull };
     },
     ci: async () => [],
     comments: async () => room.comments,
@@ -124,4 +124,36 @@ test('does not poll for a room that has ended', async () => {
   room.command('end').work();
   await pass(60 * MINUTE);
   expect(site.polls).toHaveLength(1);
+});
+
+test('of two rooms on one pull request, the older gets the findings for as long as it follows', async () => {
+  const { room, poller, pass } = startPoller();
+  const older = { state: { ...room.state, id: 'older', since: room.state.since - 1 }, mayUse: async () => true };
+  poller.update({ ...older, submit: async () => {} });
+  room.comment('Add a test.');
+  await pass(MINUTE);
+  expect(room.notes.at(-1)).toContain('An older room follows #42 too');
+  expect(room.speaking).toEqual([]);
+  poller.update({ state: { ...older.state, open: false } });
+  room.comment('Add docs.');
+  await pass(MINUTE);
+  expect(room.prompt).toContain('Add docs.');
+  expect(room.prompt).not.toContain('Add a test.');
+});
+
+test("another repository's pull request of the same number does not end the room", async () => {
+  const { room, site, pass, troubles } = startPoller();
+  site.pull = { state: 'merged', branch: 'theirs', url: 'https://forge.test/other/42' };
+  await pass(MINUTE);
+  expect(room.state.open).toBe(true);
+  expect(troubles()[0].text).toContain('Check the `repository`');
+});
+
+test('an answer that the token may not post does not hide a merge', async () => {
+  const { room, site, pass } = startPoller(new FollowedRoom({ followUp: 'push' }));
+  room.comment('Why?').poll().answerWith('<answer to="1">For speed.</answer>');
+  Object.assign(site, { replyFailure: { kind: 'token' }, pull: { state: 'merged' } });
+  await pass(MINUTE);
+  expect(room.notes.join()).toContain('An answer could not be posted');
+  expect(room.state.open).toBe(false);
 });

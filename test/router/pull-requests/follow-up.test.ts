@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { readTranscript } from '../../../src/export/transcript.ts';
 import { applyBatch } from '../../../src/router/evolve.ts';
 import { nextWake } from '../../../src/router/lifecycle.ts';
 import { lee, MINUTE, seat, TestRoom } from '../test-room.ts';
@@ -114,6 +115,52 @@ describe('comments', () => {
     expect(notes()[1]).toContain('2 new comments');
     expect(JSON.stringify(room.batches)).not.toContain('my script');
     expect(room.speaking).toEqual([]);
+  });
+
+  test('that wait follow an edit or a deletion, and a later edit gets one note', () => {
+    const room = new FollowedRoom().command('pause').comment('Add a tset.').comment('Drop the table.').poll();
+    room.comments = [{ ...room.comments[0], text: 'Add a test.' }];
+    room.poll().command('resume');
+    expect(room.prompt).toContain('Comment 1:\nAdd a test.');
+    expect(room.prompt).not.toMatch(/tset|table/);
+    room.answerWith('Read.');
+    for (const text of ['Add two tests.', 'Add three tests.']) {
+      room.comments[0].text = text;
+      room.poll();
+    }
+    expect(room.notes.filter((note) => note.includes('Edited'))).toEqual([
+      expect.stringContaining('Edited on #42 after an agent read it: 1 comment by `lee`. No agent gets the edit.'),
+    ]);
+    expect(room.speaking).toEqual([]);
+  });
+
+  test('that wait are dropped when their author leaves `people`, and come back with them', () => {
+    const room = new FollowedRoom().command('pause').comment('Add a test.').poll();
+    expect(room.poll({ people: [] }).command('resume').speaking).toEqual([]);
+    expect(room.poll().prompt).toContain('Add a test.');
+  });
+
+  test('the audit has who approved an answer, and who refused one', async () => {
+    const room = new FollowedRoom()
+      .comment('Why?')
+      .poll()
+      .answerWith('<answer to="1">So.</answer>')
+      .press('Post answer');
+    room.comment('And this?').poll().answerWith('<answer to="2">Private.</answer>').press("Don't post");
+    room.comment('And that?').poll().answerWith('<answer to="3">Later.</answer>').command('end').work();
+    const row = {
+      kind: 'pull-request',
+      agent: 'claude',
+      by: { name: 'Dana' },
+      askedBy: [{ name: 'Dana' }],
+      url: room.pull.url,
+    };
+    const { audit } = await readTranscript(ReadableStream.from(room.batches), (text) => text);
+    expect(audit.filter(({ what }) => what === 'answer on #42')).toMatchObject([
+      { ...row, outcome: 'approved', detail: 'To `lee`: “So.”' },
+      { ...row, outcome: 'denied' },
+      { ...row, outcome: 'cancelled', by: undefined },
+    ]);
   });
 
   test('from before the room opened are only context', () => {
@@ -244,6 +291,18 @@ describe('findings wait', () => {
     free(room);
     expect(room.speaking).toEqual(['claude']);
     expect(room.prompt).toContain('Add a test.');
+  });
+
+  test('for a fix that nothing asks about, which is said once with the way out', () => {
+    const room = new FollowedRoom().poll({ runs: [failed()] }).change();
+    room.click('Push').failTask().failTask().work();
+    const pings = room.pings.length;
+    room.comment('Add a test.').poll().comment('And docs.').poll();
+    expect(room.last).toMatch(
+      /#42 has 1 new finding, which no agent gets while the last fix is not pushed. `.room diff`/,
+    );
+    expect(room.pings.slice(pings)).toEqual(['Dana']);
+    expect(room.command('diff').work().press('Push').prompt).toContain('And docs.');
   });
 
   test('at a budget, which is charged to whoever asked for the change', () => {

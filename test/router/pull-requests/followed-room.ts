@@ -42,8 +42,8 @@ export class FollowedRoom extends TestWorkspaceRoom {
   }
 
   /** A poll finds these runs on the head, and the comments so far. */
-  poll({ runs = [], state = 'open', commit = this.head, barred = false } = {}) {
-    const sorted = sortComments(this.followUp, this.comments, ['Dana', 'lee'], this.state.since);
+  poll({ runs = [], state = 'open', commit = this.head, barred = false, people = ['Dana', 'lee'] } = {}) {
+    const sorted = sortComments(this.followUp, this.comments, people, this.state.since);
     return this.polled({ found: { pull: { state, commit, base: 'main' }, runs, ...sorted, barred } });
   }
 

@@ -62,7 +62,9 @@ async function askToken(
     ? await prompts.confirm(`Open pull requests on ${where}? That takes a token, in ${variable}.`)
     : Boolean(setup.variables[variable]) && isMeant;
   const account = wanted ? await obtainToken(prompts, tokens, forge, variable) : undefined;
-  if (!account)
+  if (account)
+    prompts.say('info', `Only comments by ${account.login} wake an agent. Add your reviewers to people in the config.`);
+  else
     prompts.say(
       'info',
       `For pull requests on ${where}, put ${variable} in ${setup.envFile}, and uncomment forge in the config.`,

@@ -1,6 +1,6 @@
 import type { Draft } from '../../draft.ts';
 import { addNote } from '../../jobs/job.ts';
-import type { CiRun, FollowUp, Poll, PollResult, PollTrouble } from '../../model/pull-request.ts';
+import type { CiRun, FollowUp, Poll, PolledComment, PollResult, PollTrouble } from '../../model/pull-request.ts';
 import { count } from '../../text/format.ts';
 import { addComment, nameWords } from './entries.ts';
 import { isNewComment, isNewFailure, MOST_WAITING } from './news.ts';
@@ -46,13 +46,14 @@ function onFound(draft: Draft, pull: FollowedPull, found: Poll): void {
   if (followUp.over) addNote(draft, place, `#${number} has been reopened, and is followed again.`);
   else if (followUp.trouble) addNote(draft, place, `#${number} is followed again.`);
   changeFollowUp(draft, { over: undefined });
+  noteOtherRoom(draft, pull, found.elsewhere === true);
   takeRuns(draft, pull, found);
   takeComments(draft, pull, found);
   noteStrangers(draft, pull, found.strangers);
   haltIfBarred(draft, number, found.barred === true);
 }
 
-function takeRuns(draft: Draft, { followUp, fork }: FollowedPull, { pull: { commit }, runs }: Poll): void {
+function takeRuns(draft: Draft, { followUp, fork }: FollowedPull, { pull: { commit }, runs, elsewhere }: Poll): void {
   const { pushed, head } = followUp;
   if (commit === pushed?.over && Math.abs(draft.now - pushed.at) < HEAD_LAG_MS) return;
   const known: FollowUp = head?.commit === commit ? followUp : { ...followUp, failures: undefined, handledRuns: [] };
@@ -66,7 +67,7 @@ function takeRuns(draft: Draft, { followUp, fork }: FollowedPull, { pull: { comm
   const unknown = runs.find(({ state }) => state === 'unknown')?.summary;
   changeFollowUp(draft, {
     head: { commit, ci: overallState(runs), failed: failed.slice(0, NAMES_KEPT).map(({ name }) => name), unknown },
-    failures: waiting.length > 0 && !fork ? { runs: waiting, since, ready } : undefined,
+    failures: waiting.length > 0 && !fork && !elsewhere ? { runs: waiting, since, ready } : undefined,
     handledRuns: known.handledRuns.filter((id) => ids.includes(id)),
   });
 }
@@ -75,17 +76,41 @@ function overallState(runs: CiRun[]): CiRun['state'] | undefined {
   return (['failed', 'running', 'unknown', 'passed'] as const).find((state) => runs.some((run) => run.state === state));
 }
 
-function takeComments(draft: Draft, { number, followUp, fork }: FollowedPull, { comments, earlier }: Poll): void {
+function takeComments(draft: Draft, { number, followUp, fork }: FollowedPull, found: Poll): void {
+  const { comments, edited = [], withdrawn = [], earlier, elsewhere } = found;
   const first = followUp.seenUpTo === undefined ? earlier : undefined;
   for (const comment of first?.comments ?? []) addComment(draft, `An earlier comment on #${number}`, comment);
   // Nothing can be pushed to a fork.
   const fresh = fork ? [] : comments.filter((comment) => isNewComment(followUp, comment));
-  const seen = [...followUp.seen, ...fresh.map(({ id, at }) => ({ id, at }))].sort((a, b) => a.at - b.at);
+  // A turn may have taken one while the poll ran.
+  const waits = (id: string): boolean => followUp.comments.some((each) => each.id === id);
+  const stays = ({ id }: { id: string }): boolean => !(withdrawn.includes(id) && waits(id));
+  const editOf = (id: string): PolledComment | undefined => edited.find((each) => each.id === id);
+  const known = followUp.seen.filter(stays).map((each) => {
+    const edit = editOf(each.id);
+    return edit ? { ...each, digest: waits(each.id) ? edit.digest : undefined } : each;
+  });
+  const seen = [...known, ...fresh.map(({ id, at, digest }) => ({ id, at, ...(!elsewhere && { digest }) }))];
+  seen.sort((a, b) => a.at - b.at);
   changeFollowUp(draft, {
-    comments: [...followUp.comments, ...fresh],
+    comments: [...followUp.comments.filter(stays).map((each) => editOf(each.id) ?? each), ...(elsewhere ? [] : fresh)],
     seen: seen.slice(-SEEN_KEPT),
     seenUpTo: seen.at(-SEEN_KEPT - 1)?.at ?? followUp.seenUpTo ?? first?.upTo,
   });
+  const late = edited.filter(({ id }) => !waits(id));
+  if (late.length === 0) return;
+  const which = `${count(late.length, 'comment')} by ${nameWords(late.map(({ author }) => author))}`;
+  const text = `Edited on #${number} after an agent read it: ${which}. No agent gets the edit. If it matters, write a new comment, or say it here.`;
+  addNote(draft, draft.state.place, text);
+}
+
+function noteOtherRoom(draft: Draft, { number, followUp }: FollowedPull, elsewhere: boolean): void {
+  if (elsewhere === (followUp.elsewhere === true)) return;
+  changeFollowUp(draft, { elsewhere: elsewhere || undefined });
+  const text = elsewhere
+    ? `An older room follows #${number} too, so its failed runs and comments go to the agents there.`
+    : `Failed runs and comments on #${number} now go to this room's agents.`;
+  addNote(draft, draft.state.place, text);
 }
 
 function noteStrangers(draft: Draft, { number, followUp }: FollowedPull, strangers: Poll['strangers']): void {

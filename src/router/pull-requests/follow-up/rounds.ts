@@ -10,7 +10,7 @@ import { calls } from '../../turns/queue.ts';
 import { askToPostAnswers, noteUnanswered, sendAnswers } from './answers.ts';
 import { catchUp } from './catch-up.ts';
 import { addComment, addFailedRun, nameWords, roundPrompt } from './entries.ts';
-import { changeFollowUp, followedPull, followUpOf, hasUnpushedWork } from './state.ts';
+import { changeFollowUp, changeRound, type FollowedPull, followedPull, followUpOf, hasUnpushedWork } from './state.ts';
 
 /** These may never be answered, and a turn takes nothing from them. */
 const HOLD_NOTHING_UP: QuestionKind[] = ['optional-question', 'late-message'];
@@ -24,8 +24,10 @@ export function beginRound(draft: Draft): void {
   const { asker, failures, comments, numbered, handledRuns } = followUp;
   const runs = failures?.ready ? failures.runs : [];
   const author = authorOf(state, followUp);
-  if (runs.length + comments.length === 0 || !author || followUp.round || followUp.halted) return;
-  if (openQuestions(state).some(({ kind }) => !HOLD_NOTHING_UP.includes(kind)) || catchUp(draft, pull)) return;
+  if (runs.length + comments.length === 0 || !author || followUp.halted) return;
+  if (openQuestions(state).some(({ kind }) => !HOLD_NOTHING_UP.includes(kind))) return;
+  if (followUp.round) return remindOfFix(draft, pull, runs.length + comments.length);
+  if (catchUp(draft, pull)) return;
 
   const ids = runs.map(({ id }) => id);
   const round: FollowUpRound = {
@@ -50,6 +52,15 @@ export function beginRound(draft: Draft): void {
   beginJob(draft, origin);
   addNote(draft, state.place, why);
   draft.changeFloor({ queue: calls([round.seat], 'agent', origin), why });
+}
+
+/** The last fix is unpushed and nothing asks about it, as after a failure of git. So only a person can go on. */
+function remindOfFix(draft: Draft, { number, followUp: { round, asker } }: FollowedPull, findings: number): void {
+  if (round?.reminded) return;
+  changeRound(draft, { reminded: true });
+  const why = `#${number} has ${count(findings, 'new finding')}, which no agent gets while the last fix is not pushed.`;
+  const fix = '`/room diff` offers Push again, or says what prevents it. `/room undo` takes the fix back.';
+  draft.postNotice(draft.state.place, `${why} ${fix}`, { ping: [asker] });
 }
 
 /** Holds every turn that a round leads to, such as a hand-over, to the author's access. A person's own call is theirs. */
