@@ -95,6 +95,8 @@ const checkout = z.object({
   remoteBranch: text.optional(),
   base: text.optional(),
   top: text.optional(),
+  root: text.optional(),
+  realPrefixes: z.array(text).optional(),
   unseen: z.boolean().optional(),
   hooks: z.array(z.enum(COMMIT_HOOKS)).optional(),
 });

@@ -1,8 +1,9 @@
 import { randomUUID } from 'node:crypto';
-import { relative } from 'node:path';
+import { join, relative } from 'node:path';
 import { systemClock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { Lanes } from '../../base/lanes.ts';
+import { isFolder } from '../../base/paths.ts';
 import { stopwatch } from '../../base/stopwatch.ts';
 import type { CommandRunner } from '../../process/run-command.ts';
 import { trustedVariables } from '../../process/sandbox/from-config.ts';
@@ -110,12 +111,16 @@ export function localWorkspace(
         if (source) cleanup.noteSource(site.room, source);
         const top = room && !room.worktree && room.store.paths.scope === '' ? room.store.paths.top : folder;
         const hooks = room?.worktree ? (await hooksOf(site, room)).map(({ name }) => name) : [];
+        const root = room?.store.paths.top ?? folder;
+        const realPrefixes = ['a', 'b'].filter((name) => isFolder(join(root, name)));
         const checkout = {
           folder,
           git: room !== undefined,
           ...(room?.worktree && room.worktree.branches),
           ...(room?.worktree?.record.unseen && { unseen: true }),
           ...(top !== folder && { top }),
+          ...(root !== folder && { root }),
+          ...(realPrefixes.length > 0 && { realPrefixes }),
           ...(hooks.length > 0 && { hooks }),
         };
         return { checkout, notes: [...notes, ...(made ?? [])] };

@@ -55,6 +55,12 @@ export function readLines(text: string): Location {
   return linesOf(LINES_AFTER.exec(`:${text.replace(/^\D{0,9}/, '')}`)?.groups);
 }
 
+/** Takes off the `a/` or `b/` of a diff, unless the repository has such a folder. Twice, as in `b/a/x.ts`, the first is a diff's. */
+export function withoutDiffPrefix(file: string, realPrefixes: string[]): string {
+  const [, first, second = ''] = /^([ab])\/(?:([ab])\/)?/.exec(file) ?? [];
+  return first === undefined || (realPrefixes.includes(first) && !realPrefixes.includes(second)) ? file : file.slice(2);
+}
+
 /** Whether a path could be one of the repository's. */
 export function isInFolder(file: string): boolean {
   return !/^[/~]|^[a-z]:\/|(?:^|\/)\.\.\//i.test(file);
@@ -82,9 +88,9 @@ function isPath(path: string, hasLine: boolean): boolean {
     : /^\.[a-z][\w.-]+$|.\.(?:[a-z][a-z\d]{0,2}|json|ya?ml|toml|html|java|lock)$/.test(name);
 }
 
-/** Takes off the room's folder, `./`, and the `a/` or `b/` of a diff. */
+/** Takes off the repository's root, and `./`. */
 function relativePath(written: string, folder?: string): string {
   const path = written.trim().replaceAll('\\_', '_').replaceAll('\\', '/');
   if (folder !== undefined && path.startsWith(`${folder}/`)) return path.slice(folder.length + 1);
-  return path.replace(/^(?:\.\/)+|^[ab]\//, '');
+  return path.replace(/^(?:\.\/)+/, '');
 }

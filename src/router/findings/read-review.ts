@@ -1,7 +1,8 @@
 import { findLiterals } from '../text/code-and-quotes.ts';
 import { withoutUnseen } from '../text/without-unseen.ts';
 import { type Claim, LONGEST_CLAIM, MAX_FINDINGS, type Severity, type Status, withinLimit } from './finding.ts';
-import { namedLocation, openingLocation, readLines } from './read-location.ts';
+import { namedLocation, openingLocation, readLines, withoutDiffPrefix } from './read-location.ts';
+import { asFindingLine, cellsOf, type Fields, findingsInJson } from './read-records.ts';
 
 /** What an agent says has become of a finding on the list. */
 export interface Answer {
@@ -18,9 +19,16 @@ export interface Review {
   unread: number;
 }
 
+interface Line {
+  line: string;
+  /** It is in a code block or a quote. */
+  literal: boolean;
+}
+
 interface Context {
-  /** The room's folder, which an absolute path may start with. */
+  /** The repository's root, which an absolute path may start with. */
   folder?: string;
+  realPrefixes?: string[];
   /** The numbers on the list that the agent was given. Any other number is its own. */
   listed?: number[];
 }
@@ -54,22 +62,34 @@ const STATUS = new RegExp(
 const HEDGE = /^\W*(?:but|except|only|partly|partially|in part|not|no)\b/i;
 const FIELD = /^(file|path|location|lines?|severity|priority|claim|issue|problem|description)\**:[\s*]*(.*)/i;
 const NONE =
-  /^(?:(?:i (?:have|found) )?no (?:new |further |other )?findings?|findings?\W{1,5}none)(?:$|[*_`.!]| [-—–(])/i;
+  /^(?:(?:i (?:have|found) )?no (?:new |further |other )?findings?|no issues found|findings?\W{1,5}none)(?:$|[*_`.!]| [-—–(])/i;
+/** What a tally has where a claim would be, as in "High: 0". */
+const NO_CLAIM = /^(?:\d+|none|n\/a|nothing|no)(?:(?: \w+)? (?:findings?|issues?))?(?: found| identified| here)?\W*$/i;
+const PRAISE =
+  /^(?:strengths|positives?|positive \w+|praise|what(?:'s| is| looks| works| was done) (?:good|well)|(?:what i )?(?:checked|verified))\W*$/i;
 const LIST_ITEM = /^\s*(?:[-*+•|]|#+|\d{1,4}[.)])\s/;
 /** No more of a line is read, which bounds the time that a reply can take. */
 const LONGEST_LINE = LONGEST_CLAIM + 700;
 const MOST_SEARCHED = 20 * MAX_FINDINGS;
 
 /** Reads the findings in an agent's reply, and what it says of earlier ones. */
-export function readReview(reply: string, { folder, listed = [] }: Context = {}): Review {
+export function readReview(reply: string, context: Context = {}): Review {
+  const review = readText(reply, context);
+  if (review.claims.length > 0 || review.answers.length > 0 || review.saysNone) return review;
+  const lines = findingsInJson(reply);
+  return lines.length > 0 ? readText(lines.join('\n'), context) : review;
+}
+
+function readText(reply: string, { folder, realPrefixes = [], listed = [] }: Context): Review {
   const review: Review = { claims: [], answers: [], saysNone: false, unread: 0 };
   /** Claims with neither the keyword nor a severity, which may be only a list of what was looked at. */
   const doubtful = new Set<Claim>();
   let open: { claim?: Claim; indent: number; heading: boolean; ended?: boolean } | undefined;
-  let section: Severity | undefined;
+  /** A heading that rates what is under it, or praises it. */
+  let section: { kind: Severity | 'praise'; level: number } | undefined;
   let searched = 0;
 
-  for (const { line, literal } of linesOf(withoutUnseen(reply))) {
+  for (const { line, literal } of spelledOut(linesOf(withoutUnseen(reply)), listed, folder)) {
     const indent = line.search(/\S/);
     if (indent < 0) {
       if (open && !open.heading) open.ended = true;
@@ -81,25 +101,36 @@ export function readReview(reply: string, { folder, listed = [] }: Context = {})
       continue;
     }
     const isItem = LIST_ITEM.test(line);
-    const heading = /^\s*#+ /.test(line);
+    const level = headingLevel(line);
+    const heading = level < Infinity;
+    const isLabel = !isItem && /^(?:\*\*[^*]+\*\*:?|[^.]{1,40}:)$/.test(line.trim());
+    if (section && (heading ? level <= section.level : isLabel && !open?.heading && indent === 0)) section = undefined;
+    const kind = !keyword && (heading || !isItem) ? sectionOf(rest) : undefined;
     const isNested = open !== undefined && !keyword && !heading && indent > open.indent;
     const answer = number !== undefined && listed.includes(number) ? answerOf(number, rest, folder) : undefined;
     if (answer) {
       review.answers.push(answer);
       open = { indent, heading };
     } else if (NONE.test(line.replace(DRESSING, '').replace(/^`/, ''))) {
-      review.saysNone = true;
+      // Under "High", it says nothing of the rest.
+      review.saysNone ||= !section || line.includes('NO FINDINGS');
       open = undefined;
     } else if (!keyword && open?.claim && takeField(open.claim, rest, folder)) continue;
     else if (isNested) extend(open?.claim, line);
-    else if (!keyword && (heading || !isItem) && severityHeading(rest)) {
-      section = severityHeading(rest);
+    else if (kind) {
+      section = { kind, level };
       open = undefined;
     } else {
       const { claim, isSure } = claimOf(rest, folder);
       const isRated = claim.severity !== 'unrated';
-      if (keyword || (isSure && isRated) || (isItem && isSure && (claim.line !== undefined || section))) {
-        if (!isRated && section) claim.severity = section;
+      const rating = section?.kind === 'praise' ? undefined : section?.kind;
+      // A list under a finding's own heading is part of that finding.
+      const isListed = rating
+        ? heading || isSure || !(open?.heading || /^\s*\|/.test(line))
+        : isSure && claim.line !== undefined;
+      if (section?.kind === 'praise' && !keyword && !isRated) open = undefined;
+      else if (keyword || (isSure && isRated) || (isItem && isListed)) {
+        if (!isRated && rating) claim.severity = rating;
         else if (!isRated && !keyword) doubtful.add(claim);
         review.claims.push(claim);
         open = { claim, indent, heading: heading || claim.text === '' };
@@ -107,12 +138,12 @@ export function readReview(reply: string, { folder, listed = [] }: Context = {})
         extend(open.claim, line);
       else {
         if (isItem && /\d/.test(rest) && searched++ < MOST_SEARCHED && namedLocation(rest, folder)) review.unread++;
-        if (heading) section = undefined;
         open = undefined;
       }
     }
   }
 
+  review.claims = review.claims.filter(({ file, text }) => file !== undefined || !NO_CLAIM.test(text));
   const kept = review.claims.filter((claim) => claim.text !== '' && !(review.saysNone && doubtful.has(claim)));
   const claims = kept.map((claim, index) => ({
     ...(claim.file === undefined && index < MOST_SEARCHED && namedLocation(claim.text.slice(0, LONGEST_LINE), folder)),
@@ -120,6 +151,7 @@ export function readReview(reply: string, { folder, listed = [] }: Context = {})
     // The host's folders are of no use to a reader, and must not reach a forge.
     text: withinLimit(folder === undefined ? claim.text : claim.text.replaceAll(`${folder}/`, '')),
   }));
+  for (const claim of claims) claim.file &&= withoutDiffPrefix(claim.file, realPrefixes);
   return { ...review, claims, unread: review.unread + review.claims.length - kept.length };
 }
 
@@ -131,7 +163,41 @@ function lookUp<Key>(table: [Key, string][], word: string): Key | undefined {
   return table.find(([, words]) => new RegExp(`^(?:${words})$`, 'i').test(word))?.[0];
 }
 
-function* linesOf(text: string): Generator<{ line: string; literal: boolean }> {
+/** Gives each line what it takes from above: a row its table's columns, and "L42" the file that a heading has named. */
+function* spelledOut(lines: Iterable<Line>, listed: number[], folder?: string): Generator<Line> {
+  let columns: string[] | undefined;
+  let file: string | undefined;
+  for (const { line, literal } of lines) {
+    const isRow = !literal && /^\s*\|/.test(line);
+    if (!isRow) columns = undefined;
+    const { number, rest } = openingOf(line);
+    const named = literal ? undefined : openingLocation(rest.replace(/^file\**:[\s*]*/i, ''), folder);
+    const lineFirst =
+      file === undefined || literal ? null : /^(?:L|[Ll]ines? )(\d{1,7})(?:[-–]L?(\d{1,7}))?\b/.exec(rest);
+    if (isRow && columns && !(number !== undefined && listed.includes(number))) {
+      const fields: Fields = cellsOf(line).map((cell, index) => [columns?.[index] ?? '', cell]);
+      yield { line: asFindingLine(fields) ?? line, literal };
+    } else if (headingLevel(line) < Infinity && named && named.at.line === undefined && after(named.rest) === '') {
+      file = named.at.file;
+      yield { line: `${'#'.repeat(headingLevel(line))} File`, literal };
+    } else if (lineFirst && LIST_ITEM.test(line)) {
+      const [whole, first, last = first] = lineFirst;
+      yield {
+        line: `${line.slice(0, line.length - rest.length)}\`${file}:${first}-${last}\`${rest.slice(whole.length)}`,
+        literal,
+      };
+    } else {
+      if (isRow) columns ??= cellsOf(line);
+      yield { line, literal };
+    }
+  }
+}
+
+function headingLevel(line: string): number {
+  return /^\s*(#+) /.exec(line)?.[1]?.length ?? Infinity;
+}
+
+function* linesOf(text: string): Generator<Line> {
   const literals = findLiterals(text, 'markdown').filter(({ inline }) => !inline);
   let next = 0;
   for (const { 0: line, index } of text.matchAll(/^.*$/gm)) {
@@ -192,7 +258,8 @@ function tidy(text: string): string {
 }
 
 /** A heading such as "High severity" rates the findings under it. */
-function severityHeading(words: string): Severity | undefined {
+function sectionOf(words: string): Severity | 'praise' | undefined {
+  if (PRAISE.test(words)) return 'praise';
   const [rating, word = ''] = SEVERITY.exec(words) ?? [];
   return /^(?:findings?|issues?)?[*:\s]*$/i.test(after(words, rating)) ? severityOf(word) : undefined;
 }

@@ -30,7 +30,8 @@ export function recordFindings(draft: Draft, step: Step, seat: string, reply: st
   const { list, readings } = findings;
   const speaker = { seat, entry: state.entries + 1 };
   const listed = listedFor(state, seat).map(({ number }) => number);
-  const { claims, answers, saysNone, unread } = readReview(reply, { folder: state.work.checkout?.folder, listed });
+  const { folder, root = folder, realPrefixes } = state.work.checkout ?? {};
+  const { claims, answers, saysNone, unread } = readReview(reply, { folder: root, realPrefixes, listed });
   const answered = list.map((finding) => {
     const answer = answers.findLast(({ number }) => number === finding.number);
     if (!answer || isDroppedByPerson(finding)) return finding;

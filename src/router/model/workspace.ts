@@ -54,6 +54,10 @@ export interface Checkout {
   base?: string;
   /** In place, the folder that versions cover, where that is above the room's own. */
   top?: string;
+  /** The root of the repository or worktree, where that is above the room's folder. */
+  root?: string;
+  /** Those of `a` and `b` that are real folders there, and so no prefix of a diff. */
+  realPrefixes?: string[];
   /** The host's checkout had uncommitted changes when the worktree was made. */
   unseen?: boolean;
   /** The repository's commit hooks, where it has any. */

@@ -22,12 +22,28 @@ describe('a finding', () => {
     '- FINDING: high [cart.ts:42](src/cart.ts#L42) The lock leaks.',
     '- FINDING: high src\\cart.ts:42 The lock leaks.',
     '| Severity | Where | What |\n| - | - | - |\n| High | `src/cart.ts:42` | The lock leaks. |',
+    '| # | File | Line | Severity | Issue |\n|-|-|-|-|-|\n| 1 | `src/cart.ts` | 42 | 🔴 High | The lock leaks. |',
+    '| Issue | Location | Severity |\n|-|-|-|\n| The lock leaks. | `src/cart.ts:42` | High |',
+    '# Change summary: Locks.\n\n## File: src/cart.ts\n### L42: [HIGH] The lock leaks.\n\n## File: `b.ts`',
+    '### 🔴 Critical Issues\n\n#### 1. The lock leaks.\n**File:** `src/cart.ts:42`\n\n### ✅ Strengths\n- `a.ts:3` is tested.',
+    '### Low\nNo findings.\n\n### High\n1. The lock leaks.\n   File: src/cart.ts:42\n\n**Tests run:**\n- npm test',
+    'Summary:\n- High: 1\n- Low: none\n\n- FINDING: high `src/cart.ts:42` The lock leaks.',
+    '[{ "file": "src/cart.ts", "line": 42, "severity": "high", "claim": "The lock leaks." }]',
+    'Here:\n```json\n{"findings":[{"title":"[P1] The lock leaks.","priority":1,"code_location":{"absolute_file_path":"/home/my shop/src/cart.ts","line_range":{"start":42}}}]}\n```',
     '## High severity\n- `src/cart.ts:42` The lock leaks.',
     '**Finding 1**\n- **File:** `src/cart.ts`\n- **Line:** 42\n- **Severity:** High\n- **Issue:** The lock leaks.',
     '- FINDING: high `src/cart.ts:42`\n\n  The lock leaks.\n\n  ```ts\n  lock.take();\n  ```',
     '- FINDING: high `src/cart.ts:42` The lock leaks.\nVERDICT: NOT APPROVED',
   ])('is read from %j', (reply) => {
     expect(read(reply)).toEqual({ claims: [LEAK], answers: [], saysNone: false, unread: 0 });
+  });
+
+  test('keeps a leading `a/` where the repository has that folder', () => {
+    const reply = ['a/x.ts', 'b/x.ts', 'b/a/y.ts', 'a/a/z.ts']
+      .map((path) => `- FINDING: low ${path}:1 Odd.`)
+      .join('\n');
+    const { claims } = readReview(reply, { realPrefixes: ['a'] });
+    expect(claims.map(({ file }) => file)).toEqual(['a/x.ts', 'x.ts', 'a/y.ts', 'a/z.ts']);
   });
 
   test.each([
