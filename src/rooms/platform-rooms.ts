@@ -11,6 +11,7 @@ import { CatchUpTracker } from './inbound/catch-up-tracker.ts';
 import { Dispatcher } from './inbound/dispatcher.ts';
 import { END_BARRED_AFTER_MS, endIfBarred, stopRemovedPeople } from './inbound/lost-access.ts';
 import { MissedMessages } from './inbound/missed-messages.ts';
+import { mayOpenRoom, type ParsedInput, parseText } from './inbound/parse-input.ts';
 import type { Room } from './loop/room.ts';
 import { sendDirectNotices } from './outbox/direct-notices.ts';
 import { rerouteQuestions } from './outbox/find-approvers.ts';
@@ -57,16 +58,29 @@ export class PlatformRooms {
     if (await this.#catchUp.load()) sender.assumeBurstsSpent();
     await registry.recover();
     const inbox: Inbox = {
-      message: (message) => this.#runInLane(message.place, () => this.#onMessage(message), message.at),
-      command: (request, text) =>
-        this.#runRequest(request, async () => {
-          await this.#dispatcher.request('command', request, text);
-          this.#catchUp.noteChannel(request.place.channel);
+      message: (message) =>
+        this.#runInLane(message.place, () => this.#onMessage(message), {
+          writtenAt: message.at,
+          // Missed messages come before new ones.
+          mayPass: () => !this.#missedMessages.hasGap(message.place.channel) && this.#isForOpenRoom('message', message),
         }),
+      command: (request, text) =>
+        this.#runRequest(
+          request,
+          async () => {
+            await this.#dispatcher.request('command', request, text);
+            this.#catchUp.noteChannel(request.place.channel);
+          },
+          () => this.#isForOpenRoom('command', { ...request, text }),
+        ),
       click: (given, text) => {
         const reason = parseAction(text)?.reason;
         const request = reason ? returningText(given, this.#deps.services.mask(reason)) : given;
-        return this.#runRequest(request, () => this.#dispatcher.request('click', request, text));
+        return this.#runRequest(
+          request,
+          () => this.#dispatcher.request('click', request, text),
+          () => this.#isForOpenRoom('click', { ...request, text }),
+        );
       },
       askAbout: (request, target) =>
         this.#runRequest(request, async () => {
@@ -123,7 +137,10 @@ export class PlatformRooms {
     job: (dispatch: Dispatcher['apiInput']) => Promise<Result>,
   ): Promise<Result> {
     await this.#ready.promise;
-    return this.#runInLane(place, () => job((input) => this.#dispatcher.apiInput(input)));
+    return this.#runInLane(place, () => job((input) => this.#dispatcher.apiInput(input)), {
+      // The API opens no room in the place of an open one.
+      mayPass: () => this.#hasOpenRoom(place),
+    });
   }
 
   async close(): Promise<void> {
@@ -187,15 +204,35 @@ export class PlatformRooms {
     }
   }
 
-  async #runInLane<Result>({ channel }: Place, job: () => Promise<Result>, writtenAt?: number): Promise<Result> {
+  /** Such an input, like Stop, need not wait while a new room's branch is looked up. Any other may be meant for that room. */
+  #isForOpenRoom(kind: ParsedInput['kind'], given: Pick<Message, 'place' | 'text'> & Partial<Message>): boolean {
+    const input = parseText(kind, given);
+    if (mayOpenRoom(input)) return false;
+    if (input.kind !== 'click') return this.#hasOpenRoom(given.place);
+    return this.#deps.registry.openById(input.action?.room) !== undefined;
+  }
+
+  #hasOpenRoom({ channel, thread }: Place): boolean {
+    return this.#deps.registry.openIn(channel).some(({ state }) => state.place.thread === thread);
+  }
+
+  async #runInLane<Result>(
+    { channel }: Place,
+    job: () => Promise<Result>,
+    { writtenAt, mayPass }: { writtenAt?: number; mayPass?: () => boolean } = {},
+  ): Promise<Result> {
     if (this.#closing) throw new ShuttingDown();
     this.#missedMessages.noteActivity(channel);
-    return this.#deps.registry.channelLanes.run(channel, () => this.#catchUp.trackOpenings(channel, writtenAt, job));
+    return this.#deps.registry.channelLanes.run(
+      channel,
+      () => this.#catchUp.trackOpenings(channel, writtenAt, job),
+      mayPass,
+    );
   }
 
   /** A command or a click is delivered only once, so during a shutdown its author is told that it was dropped. */
-  #runRequest(request: ChatRequest, job: () => Promise<void>): Promise<void> {
-    if (!this.#closing) return this.#runInLane(request.place, job);
+  #runRequest(request: ChatRequest, job: () => Promise<void>, mayPass?: () => boolean): Promise<void> {
+    if (!this.#closing) return this.#runInLane(request.place, job, { mayPass });
     return request.respond(notice('Roomful is shutting down, and did not do that. Try again when it is back.'));
   }
 }

@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import { messageOf } from '../base/errors.ts';
-import { Lanes } from '../base/lanes.ts';
 import { decide } from '../router/decide.ts';
 import type { Opening } from '../router/inputs.ts';
 import { type Place, placeKey } from '../router/model/chat.ts';
@@ -8,6 +7,7 @@ import { type BotMessage, notice } from '../router/model/views.ts';
 import type { RoomState } from '../router/state.ts';
 import type { RoomLog } from '../store/room-log.ts';
 import { messageCause } from '../store/store.ts';
+import { ChannelLanes } from './channel-lanes.ts';
 import { storeBatch } from './loop/decision-loop.ts';
 import { Room } from './loop/room.ts';
 import { hasNothingPending } from './outbox/outbox.ts';
@@ -30,7 +30,7 @@ interface EndedRoomRequest {
 /** One platform's rooms in memory: those that are open, and ended ones until their last post is out. */
 export class RoomRegistry {
   /** Runs one job at a time for each channel, so that a room is never opened twice, or unloaded while it is reopened. */
-  readonly channelLanes = new Lanes();
+  readonly channelLanes = new ChannelLanes();
   readonly #deps: PlatformDeps;
   readonly #rooms = new Map<string, Room>();
   readonly #byPlace = new Map<string, Room>();

@@ -56,7 +56,7 @@ export class ApiHandler {
     const { store } = this.#services;
     // The place comes from the id, so that a second try finds the room that the first one opened.
     const place = { platform: LOCAL, channel: createHash('sha256').update(request.id).digest('hex').slice(0, 16) };
-    return this.#keyLanes.run(key ?? '', async () => {
+    return this.#keyLanes.run(key ?? place.channel, async () => {
       const last = key !== undefined && reuse ? await this.#reusableRoom(key, request) : undefined;
       if (last) return { room: last };
       const result = await this.#roomsOn(place).withApiInput(place, async (dispatch) => {

@@ -59,6 +59,10 @@ export class MissedMessages {
     if (!this.#gaps.get(channel)?.cancel) this.#scheduleRetry(channel, 0, 0);
   }
 
+  hasGap(channel: string): boolean {
+    return this.#gaps.has(channel);
+  }
+
   stop(): void {
     this.#stopped = true;
     for (const { cancel } of this.#gaps.values()) cancel?.();

@@ -69,7 +69,10 @@ export class RoomOpener {
       );
     const deps = { ...services, isUsable: await usableWorkspaces(this.#deps, start.message) };
     const { target: text, ...named } = run
-      ? await setUpFlowWithTarget(deps, message.place, choices, run, typed)
+      ? await registry.channelLanes.letPass(
+          message.place.channel,
+          setUpFlowWithTarget(deps, message.place, choices, run, typed),
+        )
       : { ...setUpRoom(deps, message.place, choices), choices, target: message.text };
     const setup = await this.#withStart(deps, message.place, named);
     const liftedBudget = await this.#checkBudget(start.message, choices, setup.settings);
@@ -126,7 +129,13 @@ export class RoomOpener {
   /** Adds where the room starts, unless its flow has said. The settings depend on whether that code is trusted. */
   async #withStart(deps: Services & SetupDeps, place: Place, setup: NewRoom): Promise<NewRoom> {
     const isFound = (setup.choices.start ?? setup.choices.review) !== undefined;
-    const choices = { ...setup.choices, ...(!isFound && (await findStart(deps, setup.settings, setup.choices))) };
+    const isNamed = (setup.choices.branch ?? setup.choices.pr) !== undefined;
+    const { channelLanes } = this.#deps.registry;
+    const found =
+      isNamed &&
+      !isFound &&
+      (await channelLanes.letPass(place.channel, findStart(deps, setup.settings, setup.choices)));
+    const choices = { ...setup.choices, ...found };
     if (!choices.start?.untrusted) return { ...setup, choices };
     const { check, remote } = settingsOf(deps, place, choices);
     return { ...setup, choices, settings: { ...setup.settings, check, remote } };

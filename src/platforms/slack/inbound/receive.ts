@@ -111,23 +111,22 @@ export function createReceiver(deps: ReceiverDeps): (envelope: SlackEnvelope) =>
   function onInvited(channel: string, ts: string): Promise<void> {
     const since = millisecondsOf(ts) - BEFORE_INVITATION.ms;
     return inOrder(channel, history.missed(placeOf(channel), [], since, BEFORE_INVITATION.messages), async (recent) => {
-      for (const message of recent) if (message.mentionsBot && message.id < ts) await inbox.message(message);
+      await Promise.all(
+        recent.filter(({ mentionsBot, id }) => mentionsBot && id < ts).map((message) => inbox.message(message)),
+      );
     });
   }
 
   async function onCommand(command: z.infer<typeof Command>): Promise<void> {
     const { channel_id: channel } = command;
     const lookups = Promise.all([parser.person(command.user_id), parser.text(command.text), isMember(channel)]);
-    let running: Promise<void> | undefined;
-    // A command keeps its place among messages, but they do not wait for it to finish.
     await inOrder(channel, lookups, ([author, text, member]) => {
       const links = linkedMessages(text);
       const request = { ...chatRequest(command.trigger_id, placeOf(channel), author, command.response_url), links };
-      running = member
+      return member
         ? inbox.command(request, command.command === '/end' ? `end ${text}`.trim() : text.trim())
         : request.respond(notice(inviteHint(channel)));
     });
-    await running;
   }
 
   async function onShortcut(shortcut: z.infer<typeof Shortcut>): Promise<void> {
@@ -137,12 +136,10 @@ export function createReceiver(deps: ReceiverDeps): (envelope: SlackEnvelope) =>
       parser.message(channel, shortcut.message),
       isMember(channel),
     ]);
-    let running: Promise<void> | undefined;
     await inOrder(channel, lookups, ([author, target, member]) => {
       const request = chatRequest(shortcut.trigger_id, target.place, author, shortcut.response_url);
-      running = member ? inbox.askAbout(request, target) : request.respond(notice(inviteHint(channel)));
+      return member ? inbox.askAbout(request, target) : request.respond(notice(inviteHint(channel)));
     });
-    await running;
   }
 
   async function onClick({
@@ -205,6 +202,7 @@ export function createReceiver(deps: ReceiverDeps): (envelope: SlackEnvelope) =>
       : `I am not in this channel. Type ${invite}, then try again. A group message must have me as a member, and needs the scope mpim:history.`;
   }
 
+  /** Starts each delivery in order, without waiting for the one before to finish. */
   async function inOrder<Item>(
     channel: string,
     item: Promise<Item>,
@@ -212,11 +210,12 @@ export function createReceiver(deps: ReceiverDeps): (envelope: SlackEnvelope) =>
   ): Promise<void> {
     // A failed lookup is thrown when its turn comes, and must not count as unhandled until then.
     item.catch(() => {});
-    await lanes.run(channel, async () => {
+    const { delivered } = await lanes.run(channel, async () => {
       const ready = await item;
       signal.throwIfAborted();
-      await deliver(ready);
+      return { delivered: deliver(ready) };
     });
+    await delivered;
   }
 
   /** Acknowledging fails only if the socket has gone. Slack then repeats the event, which is harmless. */
