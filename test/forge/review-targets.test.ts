@@ -2,6 +2,7 @@ import { mkdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { MENDED } from '../support/repository.ts';
+import { PLATFORMS } from '../support/world.ts';
 import { FORGES, startForgeWorld } from './support/forges.ts';
 
 const FLOW = `steps:
@@ -41,6 +42,28 @@ describe.concurrent.each(FORGES)('a review on %s', (type) => {
     t.expect(forge.git('rev-parse', 'topic^')).toBe(tip);
     t.expect(forge.git('show', 'topic:add.js')).toBe(MENDED.trim());
     t.expect(shop.git('branch', '--show-current')).toBe('main');
+  });
+
+  test("of a branch is of its pull request, and the look-up holds up no other room's Stop", async (t) => {
+    const { startFake } = PLATFORMS[type === 'gitea' ? 1 : 0];
+    const { world, forge } = await startForgeWorld(t, type, { startFake });
+    await forge.push({ branch: 'release', files: { 'release.txt': 'r\n' } });
+    await forge.push({ branch: 'topic', from: 'release', files: { 'one.txt': 'one\n' } });
+    const number = await forge.openPull({ branch: 'topic', base: 'release' });
+    world.clis.script('claude', [{ hang: true }], 'NO FINDINGS');
+    world.clis.script('codex', 'NO FINDINGS');
+    world.mention('claude: think');
+    await world.prompt('claude');
+
+    const held = forge.hold(/^GET .*\/pulls\?/, 'before');
+    world.mention('run review topic');
+    await held.reached();
+    world.say('stop');
+    await world.post(/stopped/i);
+    held.release();
+    world.chat.click(world.dana, await world.privateReply('A room is already open here'), 'End and replace');
+    await world.post(`Reviewing pull request #${number}: 1 commit since it left release`);
+    await world.post(`Review for #${number}`);
   });
 
   test.runIf(type === 'github')(

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { describe, type TestContext, test } from 'vitest';
 import { readTurnInputs } from '../../src/rooms/loop/turn-inputs.ts';
 import { findReview } from '../../src/rooms/opening/find-review.ts';
+import { Refusal } from '../../src/rooms/refusal.ts';
 import { targetWords } from '../../src/router/targets/target-words.ts';
 import { never, put, workBench } from '../hosts/test-workspace.ts';
 import { step, TestWorkspaceRoom } from '../router/test-workspace-room.ts';
@@ -28,10 +29,11 @@ async function reviewBench(t: TestContext, workspace = {}) {
   theirs('checkout', '-qb', 'topic', first);
   const [one, two] = [commit('one.txt'), commit('two.txt')];
   theirs('push', '-q', 'origin', 'main', 'topic');
-  const find = (target: string, choices = {}, site: object = bench.site) =>
+  const find = (target: string, choices = {}, site: object = bench.site, forge = {}) =>
     findReview(choices, target, {
       findTarget: (request) => bench.work.findTarget(site, request),
       pullRequestOf: async () => undefined,
+      ...forge,
     });
   const words = (target: string, choices = {}, site?: object) =>
     find(target, choices, site).then(
@@ -124,8 +126,8 @@ describe.concurrent("a review's target", () => {
   });
 
   test('never has the files of another commit', async (t) => {
-    const { repo, git, work, ids, find, words } = await reviewBench(t);
-    const inPlace = { room: 'r2', folder: repo };
+    const { repo, git, work, site, ids, find, words } = await reviewBench(t);
+    const inPlace = { ...site, room: 'r2', worktree: false };
     t.expect(await words('topic', {}, inPlace)).toContain(
       `does not have the files of topic. Run \`git switch --detach ${short(ids.two)}\` there first`,
     );
@@ -135,9 +137,27 @@ describe.concurrent("a review's target", () => {
     t.expect(await words('topic', {}, inPlace)).toContain('Run `git switch topic` there first');
     git('switch', '-q', 'topic');
     put(repo, { 'a.txt': 'edited\n' });
-    t.expect(await find('topic', {}, inPlace)).toEqual({
+    t.expect(await find('topic', {}, { room: 'r3', folder: repo })).toEqual({
       review: t.expect.objectContaining({ to: ids.two, notes: [t.expect.stringContaining('uncommitted changes')] }),
     });
+  });
+
+  test('is the branch alone, with a note, if its pull request is elsewhere or cannot be asked for', async (t) => {
+    const { git, site, ids, find } = await reviewBench(t);
+    const down = { pullRequestOf: () => Promise.reject(new Refusal('The forge does not answer.')) };
+    t.expect((await find('topic', {}, site, down)).review.notes).toEqual([
+      'This review cannot be posted on a pull request. The forge does not answer.',
+    ]);
+    const open = { pullRequestOf: async (branch) => ({ number: 7, base: 'main', branch }) };
+    t.expect((await find('origin/topic', {}, site, open)).pull.number).toBe(7);
+    t.expect((await find('main..topic', {}, site, open)).pull).toBeUndefined();
+    git('branch', 'topic', git('commit-tree', '-m', 'Unpushed', '-p', ids.two, `${ids.two}^{tree}`));
+    const { pull, review } = await find('topic', {}, site, open);
+    t.expect([pull, review.range.commits, review.notes]).toEqual([
+      undefined,
+      3,
+      [t.expect.stringContaining('write `#7`')],
+    ]);
   });
 
   test('deepens a shallow clone, and fills a partial one', async (t) => {

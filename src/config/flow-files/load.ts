@@ -66,8 +66,9 @@ export function loadFlow(request: FlowRequest, context: FlowContext): LoadedFlow
 
   const name = nameOf(keys, file);
   for (const [role, agent] of Object.entries(request.roles)) {
-    if (agent && !steps.some((step, index) => step.role === role && !written[index]?.agents))
-      throw new SetupError(`Flow ${name} has no step for one agent to ${role}, so leave out ${role}=${agent}.`);
+    if (!agent || steps.some((step, index) => step.role === role && !written[index]?.agents)) continue;
+    const typed = fromShell ? `--${role} ${agent}` : `${role}=${agent}`;
+    throw new SetupError(`Flow ${name} has no step for one agent to ${role}, so leave out ${typed}.`);
   }
   if (request.maxIterations !== undefined && !loops.some(({ until }) => until))
     throw new SetupError(`Flow ${name} has no loop with a verdict, so leave out --max-iterations.`);

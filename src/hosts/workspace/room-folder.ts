@@ -47,8 +47,8 @@ export function hasOwnFolder({ workspace, folder }: RoomFolder): boolean {
   return workspace === undefined && folder === undefined;
 }
 
-export function wantsWorktree({ worktree, workspace, folder }: RoomFolder): boolean {
-  return !!worktree && workspace !== undefined && folder === undefined;
+export function wantsWorktree(site: RoomFolder): boolean {
+  return !!site.worktree && !hasOwnFolder(site);
 }
 
 /** The room's entry in the config, if it works in a configured workspace. */

@@ -2,8 +2,8 @@ import { messageOf } from '../../base/errors.ts';
 import type { StartPoint } from '../../router/branches/start-point.ts';
 import { COMMIT_INPUT, type Flow } from '../../router/flows/flow.ts';
 import type { RoomChoices } from '../../router/state.ts';
-import { parseTarget, pullUrlIn } from '../../router/targets/parse-target.ts';
-import type { TargetLookup, TargetRequest } from '../../router/targets/review-target.ts';
+import { parseTarget, pullUrlIn, splitRange } from '../../router/targets/parse-target.ts';
+import type { ReviewTarget, TargetLookup, TargetRequest } from '../../router/targets/review-target.ts';
 import { nameAsCode } from '../../router/targets/target-words.ts';
 import { Refusal } from '../refusal.ts';
 import { choicesFor, type FoundPullRequest } from './find-pull-request.ts';
@@ -54,7 +54,32 @@ async function review(request: TargetRequest, target: string, sources: ReviewSou
   if (found.outcome === 'missing') throw new Refusal(missingWords(found, request));
   const url = found.isFocus ? pullUrlIn(target) : undefined;
   if (url !== undefined) throw new Refusal(`To review ${nameAsCode(url)}, write it first. ${HOW_TO_FOCUS}`);
-  return { review: found.target, ...(found.start && { start: found.start }) };
+  const chosen = { review: found.target, ...(found.start && { start: found.start }) };
+  const isWholeBranch = request.kind === 'name' && splitRange(request.name).from === undefined;
+  return isWholeBranch && found.branch !== undefined ? asPullRequest(chosen, found.branch, sources) : chosen;
+}
+
+/** A branch with an open pull request is reviewed as that. The branch was asked for, so no trouble on the forge stops its review. */
+async function asPullRequest(
+  chosen: ReviewChoices & { review: ReviewTarget },
+  branch: string,
+  sources: ReviewSources,
+): Promise<ReviewChoices> {
+  const { review: target } = chosen;
+  const noting = (why: string): ReviewChoices => ({
+    ...chosen,
+    review: { ...target, notes: [...target.notes, `This review cannot be posted on a pull request. ${why}`] },
+  });
+  try {
+    const pull = await sources.pullRequestOf(branch);
+    if (!pull) return chosen;
+    const asPull = await reviewPull(pull, sources);
+    if (asPull.review?.to === target.to) return asPull;
+    return noting(`The branch's #${pull.number} is at another commit. To review that, write \`#${pull.number}\`.`);
+  } catch (error) {
+    if (!(error instanceof Refusal)) throw error;
+    return noting(error.message);
+  }
 }
 
 async function reviewPull(found: FoundPullRequest, sources: ReviewSources): Promise<ReviewChoices> {

@@ -8,7 +8,15 @@ import { Refusal } from '../refusal.ts';
 import type { Services } from '../services.ts';
 import { findPullRequest, findPullRequestOf } from './find-pull-request.ts';
 import { findReview, type ReviewSources, readsCommit } from './find-review.ts';
-import { checkSeatCount, freeTint, type RoomSetup, type SetupDeps, settingsOf, setUpRoom } from './room-setup.ts';
+import {
+  checkSeatCount,
+  freeTint,
+  leavesFolder,
+  type RoomSetup,
+  type SetupDeps,
+  settingsOf,
+  setUpRoom,
+} from './room-setup.ts';
 
 const BRIEF = 'ROOMFUL.md';
 
@@ -98,7 +106,9 @@ export async function withTarget(
     if (!(error instanceof Refusal && isFromBrief)) throw error;
     throw new Refusal(`With no target given, that is the workspace's ${BRIEF}. ${error.message}`);
   });
-  return { ...setup, choices: { ...choices, ...review }, target };
+  const chosen = { ...choices, ...review };
+  const worktree = leavesFolder(chosen) || settings.worktree;
+  return { ...setup, settings: { ...settings, worktree }, choices: chosen, target };
 }
 
 /** The flow's target. If none was given, it is the workspace's `ROOMFUL.md`. */

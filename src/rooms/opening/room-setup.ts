@@ -214,7 +214,7 @@ function settingsFor(
     budget: { ...configuredBudget(config, place, choices), ...choices.budget },
     workspace: workspace?.name,
     folder: choices.folder,
-    worktree: workspace?.worktree,
+    worktree: leavesFolder(choices) || workspace?.worktree,
     check: start?.untrusted && !workspace?.sandboxed ? undefined : workspace?.check,
     sandboxed: workspace?.sandboxed,
     remote: start?.kind === 'commit' && start.fork ? undefined : workspace?.remote,
@@ -224,6 +224,11 @@ function settingsFor(
     ...(restricted && { restricted }),
     ...(options.prompt !== undefined && { prompt: options.prompt }),
   };
+}
+
+/** A room in a plain folder works there, unless it reviews a commit that is not checked out. It then gets a worktree. */
+export function leavesFolder({ folder, start }: RoomChoices): boolean {
+  return folder !== undefined && start !== undefined;
 }
 
 function unknownName(kind: string, name: string, known: string): Refusal {

@@ -23,8 +23,11 @@ export type TargetRequest =
   | { kind: 'pull'; number: number; base: string; branch?: string };
 
 export type TargetLookup =
-  /** With `isFocus`, the request named nothing. A room that works in the folder itself has no `start`. */
-  | { outcome: 'found'; target: ReviewTarget; isFocus: boolean; start?: StartPoint }
+  /**
+   * With `isFocus`, the request named nothing. `branch` is the reviewed one, if the workspace's remote has it. A room that
+   * works in the folder itself has no `start`.
+   */
+  | { outcome: 'found'; target: ReviewTarget; isFocus: boolean; branch?: string; start?: StartPoint }
   | { outcome: 'missing'; name: string; nearest: string[] }
   | { outcome: 'no-repository'; isFile: boolean };
 

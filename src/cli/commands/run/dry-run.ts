@@ -91,7 +91,7 @@ async function prepare(setup: BotSetup, profiles: AgentProfile[], args: RunArgum
     const site = { room: 'target', workspace, folder: room.settings.folder, worktree: room.settings.worktree };
     const files = { read, findTarget: (request: TargetRequest) => findTargetHere(setup, site, request) };
     const found = await withTarget(room, target, files, { forges: new Forges(() => setup, clock) });
-    return { ...room, flow, target: found.target, review: found.choices.review };
+    return { ...found, flow, target: found.target, review: found.choices.review };
   } catch (error) {
     throw error instanceof Refusal ? new SetupError(error.message) : error;
   }

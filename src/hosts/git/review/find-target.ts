@@ -29,12 +29,13 @@ type TargetOptions = HostFolders & { env: NodeJS.ProcessEnv };
 
 interface Lookup extends RangeDeps {
   remoteGit: RemoteGit;
-  inPlace: boolean;
+  /** Whether the room gets a worktree. A plain folder's gets one only for a commit that is not checked out. */
+  worktree: boolean | 'if-needed';
   /** The workspace's `remote`, which is the only one that Push goes to. */
   pushesTo: string | undefined;
 }
 
-/** Nothing else in the channel is handled meanwhile, so these are short. */
+/** Someone waits for the room to open, so these are short. */
 const TIMEOUTS_MS = { list: 15_000, fetch: 60_000 };
 /** Holds the refs of a repository with some 200,000 branches and tags. */
 const LIST_CHARACTERS = 16_000_000;
@@ -119,13 +120,15 @@ async function openLookup(
   const isUncommitted = site.worktree === 'auto' && prefix !== '' && !(await git.resolve(`HEAD:${prefix}`));
   const inPlace = !wantsWorktree(site) || isUncommitted;
   const revisions = await Revisions.open({ git, remotes, main, base, inPlace });
-  return { repository, git, revisions, main, base, remoteGit, inPlace, pushesTo };
+  const worktree = site.folder === undefined ? !inPlace : 'if-needed';
+  return { repository, git, revisions, main, base, remoteGit, worktree, pushesTo };
 }
 
 async function describe(found: ReviewRange, lookup: Lookup, isFocus = false): Promise<TargetLookup> {
   const { tip, base, range } = found;
-  const { git, revisions, main, inPlace } = lookup;
+  const { git, revisions, main, worktree } = lookup;
   const isCheckedOut = tip.commit === (await git.resolve('HEAD^{commit}'));
+  const inPlace = worktree === 'if-needed' ? isCheckedOut : !worktree;
   if (inPlace && !isCheckedOut) throw new Error(await notCheckedOutWords(tip, lookup));
   const changes = await countChanges(found, lookup);
   if (range && changes.files === 0)
@@ -137,13 +140,21 @@ async function describe(found: ReviewRange, lookup: Lookup, isFocus = false): Pr
     : "Uncommitted changes in the host's checkout are not reviewed.";
   const notes = [
     isFocus && 'The target opens with no branch or commit, so it is taken as the focus.',
+    worktree === 'if-needed' && !inPlace && 'The room gets its own worktree, and your checkout stays as it is.',
     tip.note,
     base?.note,
     main && revisions.unreachable && `${nameWords(main.name)} could not be asked, so nothing was fetched.`,
     isCheckedOut && (await hasUncommittedChanges(git)) && uncommitted,
   ].filter((note) => typeof note === 'string');
   const target: ReviewTarget = { name: tip.name, to: tip.commit, ...(range && { range }), changes, notes };
-  return { outcome: 'found', target, isFocus, ...(!inPlace && { start: await startOf(found, lookup) }) };
+  const isPushed = tip.branch !== undefined && main !== undefined && tip.source?.remote === main.name;
+  return {
+    outcome: 'found',
+    target,
+    isFocus,
+    ...(isPushed && { branch: tip.branch }),
+    ...(!inPlace && { start: await startOf(found, lookup) }),
+  };
 }
 
 /** Runs with the host's credentials, as a partial clone fetches the files' contents now. */

@@ -25,6 +25,7 @@ export const targetLookupSchema = z.discriminatedUnion('outcome', [
       notes: z.array(text),
     }),
     isFocus: z.boolean(),
+    branch: text.optional(),
     start: startPointSchema.optional(),
   }),
   z.object({ outcome: z.literal('missing'), name: text, nearest: z.array(text) }),
