@@ -91,11 +91,18 @@ const gitId = z.string().regex(/^[\da-f]{40,64}$/);
 export const incomingSchema = z.object({ of: z.enum(['branch', 'base']), name: z.string(), commit: gitId });
 export const syncedSchema = z.object({
   version: gitId,
-  came: z.array(incomingSchema.extend({ commits: z.int(), subjects: z.array(z.string()) })),
+  came: z.array(
+    incomingSchema.extend({
+      commits: z.int(),
+      subjects: z.array(z.string()),
+      dropped: z.object({ commits: z.int(), tip: gitId }).optional(),
+    }),
+  ),
   changes: changesSchema.optional(),
   merging: z.boolean(),
   conflicts: pathsSchema,
   unmarked: pathsSchema,
+  outdated: pathsSchema.optional(),
 });
 
 /** The version of the files now, and how it differs from an earlier version. */

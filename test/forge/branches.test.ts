@@ -2,7 +2,7 @@ import { describe, test } from 'vitest';
 import { apiOf } from '../support/control-api.ts';
 import { startFakeDiscord } from '../support/fake-discord/fake-discord.ts';
 import { startFakeSlack } from '../support/fake-slack/fake-slack.ts';
-import { until } from '../support/wait.ts';
+import { fastForwardUntil, until } from '../support/wait.ts';
 import { FORGES, startForgeWorld } from './support/forges.ts';
 
 describe.concurrent.each(FORGES)('on %s', (type) => {
@@ -29,6 +29,7 @@ describe.concurrent.each(FORGES)('on %s', (type) => {
     const main = await forge.push({ branch: 'main', files: { 'add.js': 'main\n', 'more.js': 'main\n' } });
     world.command(`/room start agents=claude pr=${url}`);
     await world.post('on topic');
+    t.expect(await refusal({ branch: 'topic' })).toMatch(/Room \w+ on \w+ already works on #1/);
     const mend = forge.down();
     world.command('/room sync');
     await world.post('The connection to origin failed');
@@ -59,4 +60,25 @@ describe.concurrent.each(FORGES)('on %s', (type) => {
     await forge.close(number);
     t.expect(await refusal({ pr: `#${number}` })).toContain('is closed');
   });
+});
+
+test('a room that is resumed after a squash merge opens a second pull request, with only the new work', async (t) => {
+  const { world, forge } = await startForgeWorld(t, 'github');
+  world.clis.script('claude', [{ edit: 'one.txt', content: 'one\n' }, 'Done.']);
+  world.mention('claude add one');
+  await world.click('Open pull request');
+  await world.post('#1 is open');
+  await forge.merge(1, { squash: true, deleteBranch: true });
+  await fastForwardUntil(world, () => world.posts().find(({ buttons }) => buttons.includes('Resume')), 1000);
+
+  world.refillBursts();
+  await world.click('Resume');
+  await world.post('new work starts from main');
+  world.clis.script('claude', [{ edit: 'two.txt', content: 'two\n' }, 'Done.']);
+  world.say('claude add two');
+  await world.click('Open pull request');
+  await world.post('#2 is open');
+  const { branch } = (await forge.pulls()).find(({ number }) => number === 2);
+  t.expect(forge.git('rev-parse', `${branch}^`)).toBe(forge.tip('main'));
+  t.expect(forge.git('diff', '--name-only', 'main', branch)).toBe('two.txt');
 });

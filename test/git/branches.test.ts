@@ -1,6 +1,7 @@
 import { chmodSync, existsSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
+import { pushProblem } from '../../src/hosts/git/remote/failures.ts';
 import { trustedCopy } from '../../src/hosts/git/trusted-copy.ts';
 import { changedSetup } from '../../src/hosts/local/setup-changes.ts';
 import { never, put, text } from '../hosts/test-workspace.ts';
@@ -120,4 +121,12 @@ describe.concurrent('a room that starts from the remote', { timeout: 120_000 }, 
     expect(changedSetup('claude', { home: options.home, room: 'r1', cwd: folder })).toEqual(['.claude/settings.json']);
     await expect(bench.push(await bench.commit())).rejects.toThrow('comes from a fork');
   });
+});
+
+test.for([
+  ['- Changes must be made through a pull request.', 'A rule on origin protects topic'],
+  ['- GITHUB PUSH PROTECTION\nremote:     - Push cannot contain secrets', 'origin found a secret'],
+])("explains GitHub's refusal %j", ([rule, words], { expect }) => {
+  const output = `remote: error: GH013: Repository rule violations found for refs/heads/topic.\nremote: ${rule}`;
+  expect(pushProblem('origin', 'topic', { passed: false, how: 'exited with 1', output })).toContain(words);
 });

@@ -82,7 +82,7 @@ describe.concurrent('a sync', { timeout: 120_000 }, () => {
     put(folder, { 'a.txt': 'both\n' });
     expect(await status()).toMatchObject({
       changes: { paths: ['a.txt', 'gone.txt'] },
-      branch: { merges: [main], changes: { paths: ['a.txt'] } },
+      branch: { merges: [main], changes: { paths: ['a.txt'] }, unmarked: { paths: ['gone.txt'] } },
     });
     await bench.push(await bench.commit());
     expect(origin('rev-parse', 'roomful/r1^@').split('\n')).toEqual([pushed, main]);
@@ -90,8 +90,37 @@ describe.concurrent('a sync', { timeout: 120_000 }, () => {
 
     const theirs = colleague('roomful/r1', { 'c.txt': 'a suggestion\n' });
     expect(await bench.sync()).toMatchObject({ merging: false, came: [{ of: 'branch' }] });
-    expect((await status()).branch).toEqual({ stage: 'pushed', commit: theirs });
+    expect(await status()).toMatchObject({
+      changes: { paths: ['a.txt', 'gone.txt'] },
+      branch: { stage: 'pushed', commit: theirs },
+    });
     expect(git('fsck', '--no-dangling')).toBe('');
+  });
+
+  test.for([
+    ['branch', { kind: 'branch', branch: 'topic', base: 'main' }, 'topic'],
+    ['base', { kind: 'base', base: 'main' }, 'main'],
+  ])('never brings back what a force-push took off the %s', async ([kind, start, name], context) => {
+    const { expect } = context;
+    const bench = await remoteBench(context, { start });
+    const { origin, colleague } = bench;
+    const clean = origin('rev-parse', 'main');
+    colleague(name, { 'key.txt': 'secret\n' }, 'main');
+    const { folder } = await bench.prepare();
+    put(folder, { 'own.txt': 'own\n' });
+    const own = await bench.commit();
+    origin('update-ref', `refs/heads/${name}`, clean);
+    if (kind === 'branch') await expect(bench.push(own)).rejects.toThrow('Someone has taken commits off topic');
+
+    const head = colleague(name, { 'yarn.lock': 'new\n' });
+    expect(await bench.sync()).toMatchObject({
+      came: [{ name, commits: 1, dropped: { commits: 1, tip: own } }],
+      outdated: { paths: ['yarn.lock'] },
+    });
+    const commit = await bench.commit();
+    await bench.push(commit);
+    expect(origin('rev-parse', `${commit}^@`)).toBe(head);
+    expect(origin('ls-tree', '--name-only', commit)).toBe('a.txt\nown.txt\nyarn.lock');
   });
 
   test('downloads LFS files and what a partial clone lacks, and keeps a checkout sparse and `setup` out', async (context) => {

@@ -15,6 +15,17 @@ const repository = z.object({
 });
 export type Repository = z.infer<typeof repository>;
 
+/** What syncs have brought in. */
+export const takenSchema = z.object({
+  /** The latest commits of the remote's branch and base that the room has. A force-push shows as their loss. */
+  branch: z.string().optional(),
+  base: z.string().optional(),
+  /** What others have pushed on top of the room's own commits. */
+  others: z.array(z.object({ from: z.string(), to: z.string() })).optional(),
+  /** Conflicts with no markers, which wait for the commit after `tip`. */
+  unmarked: z.object({ tip: z.string(), paths: z.array(z.string()) }).optional(),
+});
+
 const worktree = z.object({
   /** The commit that the branch began at. */
   start: z.string(),
@@ -32,6 +43,7 @@ const worktree = z.object({
   /** The commits that Commit made, each with the draft that was approved. */
   approved: z.array(z.object({ commit: z.string(), draft: z.string() })).optional(),
   pushed: z.string().optional(),
+  taken: takenSchema.optional(),
   /** The version to put back in a worktree that went missing. */
   restore: z.string().optional(),
   /** The worktree was removed with nothing uncommitted, so there is nothing to put back. */

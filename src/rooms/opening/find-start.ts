@@ -1,11 +1,18 @@
 import { randomUUID } from 'node:crypto';
 import { isBranchName } from '../../router/branches/start-point.ts';
 import type { Settings } from '../../router/model/settings.ts';
+import { followedPull } from '../../router/pull-requests/follow-up/state.ts';
 import type { RoomChoices } from '../../router/state.ts';
 import { quoted } from '../../router/text/format.ts';
 import { Refusal } from '../refusal.ts';
 import type { Services } from '../services.ts';
-import { choicesFor, findPullRequest, findPullRequestOf, LOOKUP_MS } from './find-pull-request.ts';
+import {
+  choicesFor,
+  type FoundPullRequest,
+  findPullRequest,
+  findPullRequestOf,
+  LOOKUP_MS,
+} from './find-pull-request.ts';
 
 type StartChoices = Pick<RoomChoices, 'start' | 'pull'>;
 
@@ -21,17 +28,31 @@ export async function findStart(
   requireRemote(settings, 'pr');
   const found = await findPullRequest(services, settings, pr);
   if (!found.fork) await checkBranch(services, settings, found.branch);
-  return choicesFor(found, 'author');
+  return startOnPull(services, found);
 }
 
 async function startOnBranch(services: Services, settings: Settings, branch: string): Promise<StartChoices> {
   if (!isBranchName(branch)) throw new Refusal(`${quoted(branch)} cannot be the name of a branch.`);
   requireRemote(settings, 'branch');
+  // Nothing is pushed straight to the base, so such a room has a branch of its own.
+  if (branch === settings.base) return { start: { kind: 'base', base: branch } };
   const [found] = await Promise.all([
     findPullRequestOf(services, settings, branch),
     checkBranch(services, settings, branch),
   ]);
-  return found ? choicesFor(found, 'author') : { start: { kind: 'branch', branch } };
+  return found ? startOnPull(services, found) : { start: { kind: 'branch', branch } };
+}
+
+/** Two rooms that follow one pull request would each pay for every fix, and each answer every comment. */
+async function startOnPull({ store }: Services, found: FoundPullRequest): Promise<StartChoices> {
+  for (const id of await store.allActive()) {
+    const room = await store.room(id);
+    if (room && 'state' in room && followedPull(room.state)?.url === found.url)
+      throw new Refusal(
+        `Room ${id} on ${room.state.place.platform} already works on #${found.number} and follows it up. Go on there, or end that room first. A review can have a room of its own.`,
+      );
+  }
+  return choicesFor(found, 'author');
 }
 
 function requireRemote({ workspace, worktree, remote }: Settings, key: string): void {

@@ -2,9 +2,10 @@ import { isBusy } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import type { TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
+import { changeRound } from '../pull-requests/follow-up/state.ts';
 import { type Origin, REMOVAL_TASKS, type RoomState, type Seat } from '../state.ts';
 import { count } from '../text/format.ts';
-import { changeWords, pathWords } from '../text/format-changes.ts';
+import { changeWords, pathWords, shortId } from '../text/format-changes.ts';
 import { asOneLine, showInvisible } from '../text/invisible-characters.ts';
 import { releaseHold } from '../turns/floor.ts';
 import { calls, enqueue } from '../turns/queue.ts';
@@ -55,6 +56,8 @@ export function onMerged(draft: Draft, done: TaskResult<'merge'>): void {
   if (draft.floor.hold?.kind === 'check') releaseHold(draft, 'the room has synced since');
   if (changes) addCheckpoint(draft, { turn, seat: SYNC });
   const hasConflicts = conflicts.files + unmarked.files > 0;
+  // What a sync has mixed into a fix never goes out unasked.
+  changeRound(draft, { asks: true });
   const isOwn = merging || hasConflicts || (withBase && draft.state.work.author !== undefined);
   draft.changeWork({ delivery: { stage: 'changed' }, sentBack: null, ...(isOwn && { unchecked: true }) });
 
@@ -63,8 +66,10 @@ export function onMerged(draft: Draft, done: TaskResult<'merge'>): void {
   const next = resolver ? `That goes to ${resolver.name}.` : 'Have an agent that may change files resolve that.';
   const lines = [
     what,
+    ...forcePushLines(synced),
     ...conflictLines(synced, NAMES_SHOWN),
     hasConflicts && next,
+    outdatedWords(synced, NAMES_SHOWN),
     changes && '`/room undo` takes the sync back.',
   ];
   const code = came.flatMap(({ subjects }) => subjects.map(nameWords)).join('\n');
@@ -109,6 +114,21 @@ function cameWords({ came, changes }: Synced): string {
   return changes ? `${commits} · ${changeWords(changes)}` : commits;
 }
 
+function forcePushLines({ came }: Synced): string[] {
+  return came.flatMap(({ name, dropped }) =>
+    dropped
+      ? `${nameWords(name)} was force-pushed, which replaced or removed ${count(dropped.commits, 'commit')}. This room has followed that, from ${shortId(dropped.tip)}. Any work that it had not pushed is kept, uncommitted.`
+      : [],
+  );
+}
+
+function outdatedWords({ outdated }: Synced, most?: number): string | undefined {
+  return (
+    outdated &&
+    `These dependencies changed: ${pathWords(outdated, most)}. A sync installs nothing and updates no submodule, so the check uses the old ones until an agent does that.`
+  );
+}
+
 function conflictLines({ conflicts, unmarked }: Synced, most?: number): string[] {
   return [
     conflicts.files > 0 && `These have conflicts: ${pathWords(conflicts, most)}.`,
@@ -121,9 +141,11 @@ function agentWords(what: string, synced: Synced, resolver: Seat | undefined): s
   const commits = synced.came.map(({ commit }) => commit).join(' and ');
   return [
     `${what} Those changes are in the files now, and are not this room's work. \`setup\` has not run again.`,
+    ...forcePushLines(synced),
+    outdatedWords(synced),
     ...conflictLines(synced),
     resolver &&
-      `${resolver.name}: resolve the conflicts so that the intent of both sides holds, and leave no marker. The side "room" is ours, and "incoming" is from ${commits}. Only edit the files: Roomful commits the merge.`,
+      `${resolver.name}: resolve the conflicts so that the intent of both sides holds, and leave no marker. The side "room" is ours, and "incoming" is from ${commits}. \`git show COMMIT:PATH\` reads that side of a file with no markers. Only edit the files: Roomful commits the merge.`,
   ]
     .filter(Boolean)
     .join('\n');

@@ -141,6 +141,8 @@ export type Branch =
       replaces: number;
       commits: number;
       sends?: Unsent;
+      /** Files of a sync whose conflicts had no markers, so that nothing shows whether anyone resolved them. */
+      unmarked?: Paths;
     }
   | { stage: 'blocked'; reason: string }
   /** `changes` are the room's that are not pushed. */

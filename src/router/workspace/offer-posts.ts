@@ -42,10 +42,13 @@ export function closingWords(draft: Draft, task: StatusTask, words: string): Pic
 }
 
 /** What lies under a commit that is yet to be made, each line with a line break before it. */
-export function underCommitWords({ commits, replaces }: Branch & { stage: 'changed' }): string {
+export function underCommitWords({ commits, replaces, unmarked }: Branch & { stage: 'changed' }): string {
   return [
     commits > 0 ? `\nIt goes on top of ${count(commits, 'commit')} that nobody has approved.` : '',
     replaces > 0 ? `\nIt takes the place of ${count(replaces, 'commit')} with what \`setup\` wrote.` : '',
+    unmarked
+      ? `\nCheck that the right side is kept in these, whose conflicts had no markers: ${pathWords(unmarked)}.`
+      : '',
   ].join('');
 }
 

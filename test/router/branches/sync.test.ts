@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { startCatchUp } from '../../../src/router/branches/sync.ts';
 import { findCommand } from '../../../src/router/commands/parser.ts';
 import { Draft } from '../../../src/router/draft.ts';
+import { FollowedRoom, failed } from '../pull-requests/followed-room.ts';
 import { dana, place, seat } from '../test-room.ts';
 import { TestWorkspaceRoom } from '../test-workspace-room.ts';
 
@@ -38,6 +39,37 @@ describe('/room sync', () => {
     expect([room.speaking, pendingTasks(room)]).toEqual([['codex'], []]);
     expect(room.prompt).toMatch(/These have conflicts: "a.ts"\.\s+codex: resolve the conflicts/);
     expect(room.change('[DONE]').last).toContain('check passed on version a02');
+  });
+
+  test('tells people and agents of a force-push, and of dependencies that are out of date', () => {
+    const came = [{ ...main, commits: 1, subjects: [], dropped: { commits: 2, tip: 'abc1234' } }];
+    const room = bringIn(withChanges().command('sync'), { came, outdated: { files: 1, paths: ['yarn.lock'] } });
+    const words = /main was force-pushed, which replaced or removed 2 commits.*abc1234.*These dependencies changed: "yarn.lock"/s;
+    expect(room.posts.at(-1).text).toMatch(words);
+    expect(room.work().say('more').prompt).toMatch(words);
+  });
+
+  test('has a person see a conflict with no markers before it is pushed, even with `follow_up: push`', () => {
+    const room = new FollowedRoom({ followUp: 'push' }).poll();
+    const unmarked = { files: 1, paths: ['logo.png'] };
+    const finishTask = room.finishTask.bind(room);
+    const changes = { files: 0, added: 0, removed: 0, paths: [] };
+    const sends = { commits: 1, changes, takenBack: none, earlier: 0 };
+    const branch = {
+      stage: 'changed',
+      draft: 'd',
+      changes,
+      merges: ['ba5e'],
+      replaces: 0,
+      commits: 0,
+      sends,
+      unmarked,
+    };
+    room.finishTask = (unusual) => finishTask(room.state.tasks[0].op === 'offer' ? { branch } : unusual);
+    bringIn(room.command('sync'), { merging: true, unmarked }).change('[DONE]');
+    room.poll({ runs: [failed()] });
+    expect(room.asked).toContain('whose conflicts had no markers: "logo.png"');
+    expect(room.pushed).toBe('a01');
   });
 
   test('calls nobody if no agent may change files', () => {

@@ -9,8 +9,9 @@ import { type ObjectStore, SUBMODULE } from '../object-store.ts';
 import { commandError, pushProblem, wasTurnedAway } from '../remote/failures.ts';
 import { whyNotPushedTo } from '../remote/fetch-start.ts';
 import type { Remote } from '../remote/remote.ts';
-import { textOf } from '../run-git.ts';
+import { checkedId, textOf } from '../run-git.ts';
 import { isUnpushed } from '../submodules.ts';
+import { lostCommit, readBranchState } from '../sync/branch-state.ts';
 import type { Worktree } from '../worktree.ts';
 import { upstreamCommits } from './worktree-status.ts';
 
@@ -55,6 +56,10 @@ async function checkPush(
   if (tip !== commit) throw new Error('The branch has moved since that commit was shown.');
   if (draft.replaces > 0) throw new Error('That commit holds what `setup` wrote.');
   if (draft.id) throw new Error('The files have changed since that commit.');
+  if (await wasRewound(store, worktree, remote, commit))
+    throw new Error(
+      `Someone has taken commits off ${worktree.remoteBranch}, and this push would put them back. \`/room sync\` takes them out here too, and then you can push.`,
+    );
   const [first, ...others] = await upstreamCommits(store, worktree, commit);
   for (const { path, to } of await store.differences(first, commit)) {
     if (to.mode !== SUBMODULE || !(await isUnpushed(store, path, to.id))) continue;
@@ -67,6 +72,19 @@ async function checkPush(
   const attributes = ['grep', '--quiet', 'filter=lfs', commit, '--', ':(glob)**/.gitattributes'];
   const named = (await store.history.with({ GIT_LITERAL_PATHSPECS: '0' }).tryRun(attributes)) !== undefined;
   return { lfs: named || (await hasLfsFiles(store)) };
+}
+
+/** Whether a force-push has moved the remote's branch back. Git would take the next push as a fast-forward. */
+async function wasRewound(store: ObjectStore, worktree: Worktree, remote: Remote, commit: string): Promise<boolean> {
+  const { pushed, taken } = await readBranchState(store, worktree);
+  if (!pushed && !taken.branch) return false;
+  const ref = branchRef(worktree.remoteBranch);
+  const { output } = await remote.run(['ls-remote', '--', remote.name, ref]);
+  const [head] = output.split('\n').flatMap((line) => (line.endsWith(`\t${ref}`) ? line.split('\t') : []));
+  // Git itself refuses the push unless the commit contains that head.
+  if (!head || !(await store.history.resolve(`${checkedId(head)}^{commit}`))) return false;
+  if (await store.history.run(['rev-list', '-1', head, '--not', commit])) return false;
+  return (await lostCommit(store, [pushed, taken.branch], head)) !== undefined;
 }
 
 /** Whether the repository has any LFS files. An earlier commit may use them though the latest does not. */

@@ -1,7 +1,7 @@
 import { type Branch, type GitStatus, LEFT_OUT, type LeftOut, type Patch } from '../../../router/model/workspace.ts';
 import type { ObjectStore } from '../object-store.ts';
 import { lineEnded, textOf } from '../run-git.ts';
-import { mergedTree } from '../sync/merge-trees.ts';
+import { mergedTree, mergeFrom } from '../sync/merge-trees.ts';
 import type { Worktree } from '../worktree.ts';
 import type { DraftCommit } from './draft-commit.ts';
 import type { Comparison } from './patches.ts';
@@ -32,8 +32,9 @@ export async function worktreeReport(
   const { scan, tip, draft } = await worktree.draft();
   const start = await baseline(store, await upstreamCommits(store, worktree, draft.id ?? tip));
   const uncommittedFrom = await baseline(store, await withPublishedMerges(store, worktree, draft.parents));
-  const all = [{ from: start, to: draft.tree }];
-  const counts = await store.lineCounts(start, draft.tree);
+  const withOthers = await withOthersWork(store, worktree, start);
+  const all = [{ from: withOthers, to: draft.tree }];
+  const counts = await store.lineCounts(withOthers, draft.tree);
   const branch = await branchStatus(store, worktree, { draft, tip, remote, base: start, uncommittedFrom });
   const status: GitStatus = {
     version: scan.id,
@@ -97,16 +98,32 @@ function baseline(store: ObjectStore, [first, ...others]: Commits): Promise<stri
   return mergedTree(store, first, others).catch(() => first);
 }
 
+/** Adds what others have pushed to the room's branch. Where they changed the room's own lines, the file stays as it is. */
+async function withOthersWork(store: ObjectStore, { record }: Worktree, start: string): Promise<string> {
+  let tree = start;
+  for (const { from, to } of record.taken?.others ?? []) {
+    const merged = await mergeFrom(store, from, tree, to).catch(() => undefined);
+    if (!merged) continue;
+    const shared = (await store.differences(tree, merged.tree)).filter(({ path }) => merged.conflicts.has(path));
+    tree = await store.treeWith(
+      merged.tree,
+      shared.map((change) => [change.path, change.from]),
+    );
+  }
+  return tree;
+}
+
 async function branchStatus(store: ObjectStore, worktree: Worktree, found: Found): Promise<Branch> {
   const { draft, tip, remote, base, uncommittedFrom } = found;
   const { id, refusal, tree, parents, replaces, unseen } = draft;
-  const { start, pushed } = worktree.record;
+  const { start, pushed, taken } = worktree.record;
   if (refusal !== undefined) return { stage: 'blocked', reason: refusal };
   if (!id && tip === start) return { stage: 'clean' };
   const tracking = remote && (await store.shared.resolve(`refs/remotes/${remote}/${worktree.remoteBranch}`));
   const sent = [tracking || [], pushed ?? []].flat();
   if (id) {
     const changes = store.summarizeCounts(await store.lineCounts(uncommittedFrom, tree));
+    const unmarked = taken?.unmarked?.tip === tip ? taken.unmarked.paths : [];
     const changed = {
       stage: 'changed' as const,
       draft: id,
@@ -114,6 +131,7 @@ async function branchStatus(store: ObjectStore, worktree: Worktree, found: Found
       merges: parents.slice(1),
       replaces,
       commits: unseen.length,
+      ...(unmarked.length > 0 && { unmarked: store.summarizePaths(unmarked) }),
     };
     if (!remote) return changed;
     const { commits, takenBack, earlier } = await unsentWork(store, id, { start, sent, remote, base });

@@ -41,5 +41,5 @@ export async function branchProblem(remote: Remote, branch: string, base?: strin
 export async function whyNotPushedTo(remote: Remote, branch: string, base?: string): Promise<string | undefined> {
   if (branch !== base && branch !== (await remote.defaultBranch())) return undefined;
   const what = branch === base ? 'the base' : `the default branch of ${remote.name}`;
-  return `${branch} is ${what}, and Roomful never pushes straight to that. Open a room without \`branch=\` or \`pr=\`, which gets a branch of its own.`;
+  return `${branch} is ${what}, and Roomful never pushes straight to that. Open a room without \`branch=\` or \`pr=\`, which gets a branch of its own. It starts from ${branch} if that is the workspace's \`base\`.`;
 }

@@ -21,6 +21,16 @@ export async function mergeInto(
 ): Promise<MergedTree> {
   const ancestor = await store.history.tryRun(['merge-base', commit, ...heads]);
   if (!ancestor) throw new Error(`Commit ${shortId(commit)} shares no history with this room's branch.`);
+  return mergeFrom(store, ancestor, tree, commit);
+}
+
+/** Makes in `tree` the changes that lead from `ancestor` to `commit`. */
+export async function mergeFrom(
+  store: ObjectStore,
+  ancestor: string,
+  tree: string,
+  commit: string,
+): Promise<MergedTree> {
   // The store does not know where a shallow clone's history ends, so it merges stand-ins that have no other.
   const standIn = async (id: string, parents: string[]): Promise<string> =>
     store.deterministicCommit(await store.history.run(['rev-parse', `${id}^{tree}`]), parents);

@@ -28,6 +28,10 @@ import { type MergePlan, planMerge } from './plan-merge.ts';
 /** Saved together with the merged files, and renamed once git knows of the merge too. */
 const UNFINISHED = 'syncing.json';
 
+/** Files that pin what a package manager installs. */
+const LOCK_FILE =
+  /(?:^|\/)(?:[^/]+\.(?:lockb?|lockfile)|[^/]+[-.]lock\.(?:json|yaml)|npm-shrinkwrap\.json|go\.sum|requirements[^/]*\.txt)$/;
+
 const recordSchema = z.object({
   turn: z.number(),
   /** The version of the files before. */
@@ -109,7 +113,7 @@ async function mergeFiles(
 ): Promise<void> {
   const { scan, draft } = await worktree.draft();
   const before = await readBranchState(store, worktree);
-  const plan = await planMerge(store, before, draft.tree, incoming);
+  const plan = await planMerge(store, before, draft.tree, incoming, worktree.record.from?.base);
   if (plan.came.length === 0) return;
   if (draft.refusal !== undefined) throw new Error(draft.refusal);
   const changes = await store.differences(draft.tree, plan.tree);
@@ -120,7 +124,12 @@ async function mergeFiles(
   await store.publish(await store.deterministicCommit(plan.tree, [own, plan.after.tip, ...plan.after.merges]));
   await saveIndexes(store, turn, changes, marked);
 
-  const { came, after, conflicts } = plan;
+  const { came, conflicts } = plan;
+  const unmarked = [...conflicts.keys()].filter((path) => !marked.has(path));
+  const earlier = before.taken.unmarked?.tip === before.tip ? before.taken.unmarked.paths : [];
+  const waiting = { tip: plan.after.tip, paths: [...new Set([...earlier, ...unmarked])] };
+  const after = { ...plan.after, taken: { ...plan.after.taken, unmarked: waiting } };
+  const outdated = changes.flatMap(({ path, to }) => (to.mode === SUBMODULE || LOCK_FILE.test(path) ? [path] : []));
   const value: SyncRecord = {
     turn,
     version: scan.id,
@@ -131,7 +140,8 @@ async function mergeFiles(
       came,
       merging: after.merges.length > 0,
       conflicts: store.summarizePaths([...marked.keys()]),
-      unmarked: store.summarizePaths([...conflicts.keys()].filter((path) => !marked.has(path))),
+      unmarked: store.summarizePaths(unmarked),
+      ...(outdated.length > 0 && { outdated: store.summarizePaths(outdated) }),
     },
   };
   if ((await recordTurnStart(store, run)).id !== scan.id) throw new Error('The files changed meanwhile. Try again.');
