@@ -55,7 +55,9 @@ describe.concurrent.each(FORGES)('on %s', (type) => {
     world.refillBursts();
     await until(() => world.posts().at(-1).buttons.includes('Push'));
     await world.click('Push');
-    await world.post("Nothing was pushed. origin did not accept the host's git credentials.");
+    await world.post(
+      "Nothing was pushed. origin did not accept the forge's token, and the host has no git credentials",
+    );
 
     await forge.close(number);
     t.expect(await refusal({ pr: `#${number}` })).toContain('is closed');

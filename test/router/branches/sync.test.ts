@@ -44,7 +44,8 @@ describe('/room sync', () => {
   test('tells people and agents of a force-push, and of dependencies that are out of date', () => {
     const came = [{ ...main, commits: 1, subjects: [], dropped: { commits: 2, tip: 'abc1234' } }];
     const room = bringIn(withChanges().command('sync'), { came, outdated: { files: 1, paths: ['yarn.lock'] } });
-    const words = /main was force-pushed, which replaced or removed 2 commits.*abc1234.*These dependencies changed: "yarn.lock"/s;
+    const words =
+      /main was force-pushed, which replaced or removed 2 commits.*abc1234.*These dependencies changed: "yarn.lock"/s;
     expect(room.posts.at(-1).text).toMatch(words);
     expect(room.work().say('more').prompt).toMatch(words);
   });
