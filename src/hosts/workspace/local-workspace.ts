@@ -1,9 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { join, relative } from 'node:path';
+import { relative } from 'node:path';
 import { systemClock } from '../../base/clock.ts';
 import { messageOf } from '../../base/errors.ts';
 import { Lanes } from '../../base/lanes.ts';
-import { isFolder } from '../../base/paths.ts';
 import { stopwatch } from '../../base/stopwatch.ts';
 import type { CommandRunner } from '../../process/run-command.ts';
 import { trustedVariables } from '../../process/sandbox/from-config.ts';
@@ -17,15 +16,11 @@ import { patchesToPost } from '../git/changes/posted-diff.ts';
 import { showCommit } from '../git/changes/show-commit.ts';
 import { type ChangeReport, worktreeReport } from '../git/changes/worktree-status.ts';
 import { findHooks, type Hook } from '../git/hooks/find-hooks.ts';
-import { commandError } from '../git/remote/failures.ts';
 import { withForgeLogin } from '../git/remote/forge-login.ts';
 import type { RemoteGit } from '../git/remote/remote.ts';
-import { startAfresh } from '../git/remote/start-afresh.ts';
 import { remoteVariables } from '../git/repository.ts';
 import { findTarget } from '../git/review/find-target.ts';
-import { readRecord } from '../git/room-record.ts';
 import {
-  GitUnavailable,
   openRecordedRepository,
   openRoomRepository,
   type RepositoryOptions,
@@ -41,14 +36,14 @@ import { removeStaleLocks } from '../git/worktree-registration.ts';
 import type { RoomFolder } from '../host.ts';
 import { hasSandbox } from '../local/room-sandbox.ts';
 import { MAX_TEXT_BYTES, WORKTREE_MISSING, type WorkspaceOps } from '../workspace-ops.ts';
-import { branchOps, NO_BRANCH, remotesFor } from './branch-ops.ts';
+import { branchOps, NO_BRANCH } from './branch-ops.ts';
 import { RoomCleanup } from './ended-room-cleanup.ts';
+import { prepareFolder } from './prepare-folder.ts';
 import { workingFolder, workspaceOf } from './room-folder.ts';
 import { type HookRunner, runMessageHooks, runPreCommit } from './run-hooks.ts';
-import { recordSecretFiles } from './sensitive-files.ts';
-import { afterSetup, type HookCommand, type ShellOptions, shellCommand } from './setup-and-check.ts';
+import { type HookCommand, type ShellOptions, shellCommand } from './setup-and-check.ts';
 import { readText, writeText } from './text-files.ts';
-import { hasUntrustedCode, NEEDS_SANDBOX } from './untrusted-code.ts';
+import { hasUntrustedCode } from './untrusted-code.ts';
 
 type WorkspaceOptions = RepositoryOptions & ShellOptions;
 
@@ -78,53 +73,16 @@ export function localWorkspace(
 
   return {
     prepare(site, signal, ask) {
-      return lanes.run(site.room, async () => {
-        const workspace = workspaceOf(site, options());
-        const notes: string[] = [];
-        const room = await openRoomRepository(site, options(), remoteGit(site, signal)).catch((error: unknown) => {
-          if (!(error instanceof GitUnavailable)) throw error;
-          notes.push(`Git cannot be used in this folder, so this room has no diff or undo. ${error.message}`);
-          return undefined;
-        });
-        if (room) await recoverReplacement(room.store);
-        if (room?.worktree) {
-          removeStaleLocks(room.store, startedAt());
-          const remotes = remotesFor(site, room.store.paths.repository, options(), remoteGit(site, signal));
-          notes.push(...(await startAfresh(room.store, room.worktree, site.start, remotes)));
-        }
-        const made = await room?.worktree?.make({
-          git: async (cwd, args, variables) => {
-            const result = await remoteGit(site, signal)(cwd, args, variables);
-            if (!result.passed) throw commandError('The worktree could not be made: git', result);
-          },
-          setup: async (folder) => {
-            if (workspace?.setup && !mayRunCode(site))
-              return void notes.push(`\`setup\` has not run. ${NEEDS_SANDBOX}`);
-            const result = workspace?.setup ? await shell('setup', site, folder, signal, ask) : undefined;
-            if (result && !result.passed) throw commandError("The workspace's `setup`", result);
-            if (result) notes.push(...afterSetup(site.room, result.blocked, options()));
-          },
-        });
-        const folder = workingFolder(site, options());
-        if (!room) await recordSecretFiles(options().home, site.room, folder);
-        const source = readRecord(options().home, site.room)?.source;
-        if (source) cleanup.noteSource(site.room, source);
-        const top = room && !room.worktree && room.store.paths.scope === '' ? room.store.paths.top : folder;
-        const hooks = room?.worktree ? (await hooksOf(site, room)).map(({ name }) => name) : [];
-        const root = room?.store.paths.top ?? folder;
-        const realPrefixes = ['a', 'b'].filter((name) => isFolder(join(root, name)));
-        const checkout = {
-          folder,
-          git: room !== undefined,
-          ...(room?.worktree && room.worktree.branches),
-          ...(room?.worktree?.record.unseen && { unseen: true }),
-          ...(top !== folder && { top }),
-          ...(root !== folder && { root }),
-          ...(realPrefixes.length > 0 && { realPrefixes }),
-          ...(hooks.length > 0 && { hooks }),
-        };
-        return { checkout, notes: [...notes, ...(made ?? [])] };
-      });
+      return lanes.run(site.room, () =>
+        prepareFolder(site, options(), {
+          remoteGit: remoteGit(site, signal),
+          startedAt: startedAt(),
+          mayRunCode: () => mayRunCode(site),
+          setup: (folder) => shell('setup', site, folder, signal, ask),
+          hooksOf: (room) => hooksOf(site, room),
+          noteSource: (source) => cleanup.noteSource(site.room, source),
+        }),
+      );
     },
 
     look(site, since) {
