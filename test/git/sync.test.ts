@@ -100,7 +100,7 @@ describe.concurrent('a sync', { timeout: 120_000 }, () => {
   test.for([
     ['branch', { kind: 'branch', branch: 'topic', base: 'main' }, 'topic'],
     ['base', { kind: 'base', base: 'main' }, 'main'],
-  ])('never brings back what a force-push took off the %s', async ([kind, start, name], context) => {
+  ] as const)('never brings back what a force-push took off the %s', async ([kind, start, name], context) => {
     const { expect } = context;
     const bench = await remoteBench(context, { start });
     const { origin, colleague } = bench;
