@@ -10,7 +10,8 @@ const FLOW = `steps:
   - { name: fix, agent: claude, role: implement, prompt: Fix. }
 `;
 
-describe.concurrent.each(FORGES)('a review on %s', (type) => {
+// One forge is enough: adapters.test.ts and branches.test.ts find and fetch a pull request on both.
+describe.concurrent.each(FORGES.slice(0, 1))('a review on %s', (type) => {
   test("reads a pull request's whole range, keeps to it through a restart, and pushes the fix to its branch", async (t) => {
     const { world, shop, forge } = await startForgeWorld(t, type);
     mkdirSync(join(world.machine.home, 'flows'));
@@ -45,7 +46,7 @@ describe.concurrent.each(FORGES)('a review on %s', (type) => {
   });
 
   test("of a branch is of its pull request, and the look-up holds up no other room's Stop", async (t) => {
-    const { startFake } = PLATFORMS[type === 'gitea' ? 1 : 0];
+    const { startFake } = PLATFORMS[1];
     const { world, forge } = await startForgeWorld(t, type, { startFake });
     await forge.push({ branch: 'release', files: { 'release.txt': 'r\n' } });
     await forge.push({ branch: 'topic', from: 'release', files: { 'one.txt': 'one\n' } });

@@ -12,6 +12,6 @@ export default defineConfig({
     hookTimeout: 120_000,
     maxWorkers: 3,
     maxConcurrency: 2,
-    sequence: { sequencer: startingWith('killed', 'whole-job') },
+    sequence: { sequencer: startingWith('killed', 'whole-job', 'open-pull-request', 'branches') },
   },
 });

@@ -4,7 +4,7 @@ import { tempFolder } from '../../support/folders.ts';
 import { makeRepository } from '../../support/repository.ts';
 import { startRepositoryWorld } from '../../support/repository-world.ts';
 import { startFakeGithub } from './fake-github/fake-github.ts';
-import { gitIn } from './git.ts';
+import { gitIn, transfer } from './git.ts';
 import { startGitea } from './gitea.ts';
 import { type Backend, BOT, type Change, MEMBERS, PASSWORD, type TestForge } from './test-forge.ts';
 
@@ -18,7 +18,7 @@ export const FORGES = (['github', 'gitea'] as const).filter((type) => (process.e
 export async function startForge(t, type: TestForge['type'], { files = {}, now = Date.now } = {}) {
   const shop = makeRepository();
   if (Object.keys(files).length > 0) commitFiles(shop.git, shop.path, { files, message: 'Add more files' });
-  const seed = (remote: string) => shop.git('push', '-q', remote, 'main');
+  const seed = (remote: string) => transfer(shop.path, 'push', '-q', remote, 'main');
   const backend = await (type === 'gitea' ? startGitea(t, seed) : startFakeGithub(t, seed, now));
   const { front, actions, repository, token, folder, direct } = backend;
 
@@ -72,11 +72,11 @@ async function push(backend: Backend, change: Change) {
   const path = tempFolder();
   const git = gitIn(join(path, '.git'), path);
   git('init', '-q');
-  git('fetch', '-q', remote, 'refs/heads/*:refs/remotes/origin/*');
+  await transfer(path, 'fetch', '-q', remote, 'refs/heads/*:refs/remotes/origin/*');
   const exists = !force && git('for-each-ref', `refs/remotes/origin/${branch}`) !== '';
   git('checkout', '-q', '--detach', `origin/${exists ? branch : from}`);
   commitFiles(git, path, change);
-  git('push', '-q', remote, `${force ? '+' : ''}HEAD:refs/heads/${branch}`);
+  await transfer(path, 'push', '-q', remote, `${force ? '+' : ''}HEAD:refs/heads/${branch}`);
   const commit = git('rev-parse', 'HEAD');
   await backend.pushed(change, commit);
   return commit;

@@ -14,7 +14,7 @@ const CI_STATES = { running: 'pending', passed: 'success', failed: 'failure' };
 const REVIEW_STATES = { commented: 'COMMENT', approved: 'APPROVED', rejected: 'REQUEST_CHANGES', pending: 'PENDING' };
 
 /** A new repository on the run's Gitea. `seed` pushes its first commit. */
-export async function startGitea(t, seed: (remote: string) => void): Promise<Backend> {
+export async function startGitea(t, seed: (remote: string) => unknown): Promise<Backend> {
   const { origin, repositories, token } = inject('gitea');
   const api = giteaApi(origin);
   const name = `shop-${randomBytes(4).toString('hex')}`;
@@ -44,7 +44,7 @@ export async function startGitea(t, seed: (remote: string) => void): Promise<Bac
   const setState = (number: number, state: string) => api('dana', `PATCH ${root}/pulls/${number}`, { state });
 
   await api('dana', 'POST /orgs/acme/repos', { name, default_branch: 'main' });
-  seed(direct('lee', 'acme'));
+  await seed(direct('lee', 'acme'));
   await eventually(async () => !(await api('dana', `GET ${root}`)).empty);
 
   const actions: Actions = {

@@ -15,9 +15,9 @@ const STATES = { COMMENTED: 'commented', APPROVED: 'approved', CHANGES_REQUESTED
  * GitHub Enterprise on loopback, with the repository acme/shop. The test fails if a request or an answer is not in the
  * OpenAPI file, or if the token goes anywhere but to the API. `seed` pushes the first commit.
  */
-export async function startFakeGithub(t, seed: (remote: string) => void, now = Date.now): Promise<Backend> {
+export async function startFakeGithub(t, seed: (remote: string) => unknown, now = Date.now): Promise<Backend> {
   const repo = new Repository(now);
-  seed(repo.folder);
+  await seed(repo.folder);
   const violations: string[] = [];
   const rights = { write: true, checks: true, actions: true };
 
