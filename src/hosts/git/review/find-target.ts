@@ -16,16 +16,18 @@ import {
 } from '../../workspace/room-folder.ts';
 import { filtersOf, withoutFilters } from '../filters.ts';
 import { commandError } from '../remote/failures.ts';
+import { withForgeLogin } from '../remote/forge-login.ts';
 import { Remote, type RemoteGit } from '../remote/remote.ts';
 import { findRepository, remoteVariables } from '../repository.ts';
 import type { Repository } from '../room-record.ts';
+import type { RepositoryOptions } from '../room-repository.ts';
 import { Git, GitNotInstalled, gitVariables, SAFE_SETTINGS, textOf } from '../run-git.ts';
 import { refuseUntrustedRepository, UntrustedRepository } from '../untrusted-repositories.ts';
 import { isSlipFor, nearestNames } from './near-names.ts';
 import { findRange, type RangeDeps, type ReviewRange } from './review-range.ts';
 import { type Revision, Revisions } from './revisions.ts';
 
-type TargetOptions = HostFolders & { env: NodeJS.ProcessEnv };
+type TargetOptions = HostFolders & Pick<RepositoryOptions, 'env' | 'forgeLogin'>;
 
 interface Lookup extends RangeDeps {
   remoteGit: RemoteGit;
@@ -101,7 +103,7 @@ async function openLookup(
   const { top, gitDir, prefix } = repository;
   const { remote: pushesTo, base } = workspaceOf(site, options) ?? {};
   const git = new Git(top, { ...gitVariables(env), GIT_DIR: gitDir, GIT_WORK_TREE: top });
-  const remoteGit: RemoteGit = (cwd, args, variables) =>
+  const ownGit: RemoteGit = (cwd, args, variables) =>
     commands.run({
       argv: ['git', ...SAFE_SETTINGS, ...args],
       cwd,
@@ -111,6 +113,7 @@ async function openLookup(
         ? { timeoutMs: TIMEOUTS_MS.list, rawCharacters: LIST_CHARACTERS }
         : { timeoutMs: TIMEOUTS_MS.fetch }),
     });
+  const remoteGit = withForgeLogin(ownGit, env, () => options.forgeLogin?.(site.workspace));
   const known = (await git.lines(['remote'])).map(textOf).filter(isBranchName);
   const mainName = pushesTo ?? (known.length === 1 ? known[0] : known.find((name) => name === 'origin'));
   const remotes = [...new Set([mainName ?? [], known].flat())].map(
