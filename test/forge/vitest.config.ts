@@ -1,5 +1,5 @@
 import { defineConfig } from 'vitest/config';
-import { SHARED_PROCESSES, startingWith } from '../support/vitest-settings.ts';
+import { SHARED_PROCESSES, startingWith, tempInMemory } from '../support/vitest-settings.ts';
 
 export default defineConfig({
   // Apart from `npm test`, because these install and start Gitea.
@@ -12,6 +12,7 @@ export default defineConfig({
     hookTimeout: 120_000,
     maxWorkers: 3,
     maxConcurrency: 2,
+    env: { ...SHARED_PROCESSES.env, ...tempInMemory() },
     sequence: { sequencer: startingWith('killed', 'whole-job', 'open-pull-request', 'branches') },
   },
 });

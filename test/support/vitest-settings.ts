@@ -1,3 +1,4 @@
+import { accessSync, constants, readFileSync, statfsSync } from 'node:fs';
 import { BaseSequencer } from 'vitest/node';
 
 /**
@@ -38,4 +39,19 @@ export function startingWith(...names: string[]) {
       return (await super.sort(files)).sort((a, b) => rank(a) - rank(b));
     }
   };
+}
+
+/** Puts temporary folders in memory where Linux has room, because the store waits for the disk at every write. */
+export function tempInMemory() {
+  const folder = '/dev/shm';
+  if (process.env.TMPDIR) return {};
+  try {
+    accessSync(folder, constants.W_OK);
+    const { bavail, bsize } = statfsSync(folder);
+    // The fake CLIs are programs in a temporary folder.
+    const runsPrograms = !/ \/dev\/shm .*noexec/.test(readFileSync('/proc/mounts', 'utf8'));
+    return runsPrograms && bavail * bsize > 2 ** 30 ? { TMPDIR: folder } : {};
+  } catch {
+    return {};
+  }
 }

@@ -1,21 +1,13 @@
 // The suite's global set-up: one Gitea for the whole run, with the accounts that every test uses.
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import {
-  chownSync,
-  copyFileSync,
-  existsSync,
-  mkdtempSync,
-  readFileSync,
-  rmSync,
-  statfsSync,
-  writeFileSync,
-} from 'node:fs';
+import { chownSync, copyFileSync, existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import which from 'which';
 import { listen } from '../../support/loopback.ts';
+import { tempInMemory } from '../../support/vitest-settings.ts';
 import { until } from '../../support/wait.ts';
 import { giteaApi } from './gitea-api.ts';
 import { BOT, MEMBERS, PASSWORD, STRANGER } from './test-forge.ts';
@@ -27,7 +19,7 @@ const NOBODY = 65_534;
 export default async function setUp({ provide }) {
   if (process.env.FORGE === 'github') return undefined;
   const source = findGitea();
-  const folder = mkdtempSync(join(tempRoot(), 'roomful-gitea-'));
+  const folder = mkdtempSync(join(tempInMemory().TMPDIR ?? tmpdir(), 'roomful-gitea-'));
   const { server, origin } = await listen();
   server.close();
 
@@ -83,17 +75,6 @@ function findGitea() {
   const from = ['--override-channels', '-c', 'conda-forge', '--no-deps', `gitea=${VERSION}`];
   execFileSync('micromamba', ['create', '-qy', '-p', INSTALLED, ...from], { stdio: 'inherit' });
   return program;
-}
-
-/** Memory where there is room and hooks may run, because SQLite and git wait for the disk. */
-function tempRoot() {
-  try {
-    const { bavail, bsize } = statfsSync('/dev/shm');
-    const mounts = readFileSync('/proc/mounts', 'utf8');
-    return bavail * bsize > 2 ** 30 && !/ \/dev\/shm .*noexec/.test(mounts) ? '/dev/shm' : tmpdir();
-  } catch {
-    return tmpdir();
-  }
 }
 
 /** Returns the bot's token, which has only the scopes that the manual asks for. */
