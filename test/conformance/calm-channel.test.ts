@@ -27,7 +27,7 @@ test.concurrent.for(PLATFORMS)(
       [{ checklist }, { tool: 'npm test' }, { gate: 'implement' }, edit(STILL_BROKEN), 'Implemented.'],
       [edit(MENDED), 'Mended.'],
     );
-    clis.script('codex', 'It misses a case.', 'VERDICT: APPROVED', 'It matches.');
+    clis.script('codex', 'It misses a case.', 'VERDICT: APPROVED', 'It matches.\n\nNo findings.');
     world.command('/room run build make add add');
     const progress = await shown('claude is working');
     const now = () => world.posts().find(({ id }) => id === progress.id);
@@ -59,7 +59,7 @@ test.concurrent.for(PLATFORMS)(
         ['codex', /^It matches/],
         [
           'Roomful',
-          /^@Dana Flow build has taken its last step, after 7 turns\.\n.*check passed on/,
+          /^@Dana Flow build has taken its last step, after 7 turns\.\nNo findings\.\n.*check passed on/,
           'Commit',
           'Edit message',
           'End',

@@ -1,10 +1,11 @@
 import { defineConfig } from 'vitest/config';
-import { GIT_HEAVY, SHARED_PROCESSES, startingWith } from '../support/vitest-settings.ts';
+import { GIT_HEAVY, SHARED_PROCESSES, startingWith, tempInMemory } from '../support/vitest-settings.ts';
 
 export default defineConfig({
   // Apart from `npm test`, because these start thousands of git processes and need Git LFS.
   test: {
     ...SHARED_PROCESSES,
+    env: { ...SHARED_PROCESSES.env, ...tempInMemory() },
     include: ['test/git/*.test.ts', ...GIT_HEAVY],
     setupFiles: ['test/support/clean-up.ts'],
     testTimeout: 300_000,

@@ -153,7 +153,7 @@ describe.concurrent('commands and clicks on Discord', () => {
       [
         name,
         subject && sample(subject),
-        ...options.map((each) => `${each.name}=${sample(each)}`),
+        ...options.map((each) => `${each.name}=${sample(each).replace(' ', '/')}`),
         argument && sample(argument),
       ]
         .filter(Boolean)
