@@ -1,5 +1,5 @@
 import { defineConfig } from 'vitest/config';
-import { SHARED_PROCESSES } from '../support/vitest-settings.ts';
+import { SHARED_PROCESSES, startingWith } from '../support/vitest-settings.ts';
 
 const SLOW = 'test/clis/**/*.slow.test.ts';
 
@@ -11,7 +11,8 @@ export default defineConfig(({ mode }) => ({
     exclude: mode === 'slow' ? [] : [SLOW],
     testTimeout: 120_000,
     hookTimeout: 60_000,
-    // Starting a CLI takes a whole core, and Gemini holds over 400 MB.
-    maxWorkers: 2,
+    // Starting a CLI takes a whole core, and Gemini holds over 400 MB. A third file runs while the others wait.
+    maxWorkers: 3,
+    sequence: { sequencer: startingWith('endings', 'between-turns', 'others-access', 'others-turns', 'secrets') },
   },
 }));

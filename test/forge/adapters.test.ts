@@ -108,7 +108,9 @@ describe.concurrent.each(FORGES)('the adapter for %s', (type) => {
 
     // Someone else's copy of a marker hides nothing.
     await site.comment(number, replies[0].text, 'sam');
-    expect((await forge.comments(number, signal)).at(-1)).toMatchObject({ author: 'sam' });
+    expect(await forge.comments(number, signal)).toContainEqual(
+      expect.objectContaining({ author: 'sam', text: expect.stringContaining('<!-- roomful:') }),
+    );
 
     // A review of an earlier commit: GitHub places its lines, and Gitea would misplace them.
     await site.push({ branch, files: { 'a.txt': `top\n${lines('new')}` } });

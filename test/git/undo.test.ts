@@ -259,7 +259,7 @@ describe.concurrent('in place', () => {
   test('a folder that only lies in a repository of dotfiles covers nothing around it', async (context) => {
     const bench = await workBench(context, { sub: 'project', worktree: 'auto' });
     put(bench.repo, { 'project/x': '1\n' });
-    context.expect(await bench.prepare()).toEqual({ folder: join(bench.repo, 'project'), git: true });
+    context.expect(await bench.prepare()).toEqual({ folder: join(bench.repo, 'project'), git: true, root: bench.repo });
     const { changes } = await bench.turn(() => put(bench.repo, { 'project/x': '2\n', '.login-token': 'new\n' }));
     context.expect(changes.paths).toEqual(['x']);
   });

@@ -21,7 +21,10 @@ describe.concurrent('a room with a worktree', { timeout: 120_000 }, () => {
     const config = text(repo, '.git/config');
     expect(() => workingFolder(site, options)).toThrow('not ready');
     const { folder, ...rest } = await prepare();
-    expect([folder, rest]).toEqual([join(root, 'home/rooms/r1/work/app'), { git: true, branch: 'roomful/r1' }]);
+    expect([folder, rest]).toEqual([
+      join(root, 'home/rooms/r1/work/app'),
+      { root: join(root, 'home/rooms/r1/work'), git: true, branch: 'roomful/r1' },
+    ]);
     expect(await work.diff(site)).toMatchObject({ patches: [], leftOut: [], branch: { stage: 'clean' } });
 
     await turn(() => {

@@ -23,7 +23,9 @@ export const GIT_HEAVY = [
   'approvals/questions',
   'approvals/work',
   'conformance/audit',
+  'conformance/calm-channel',
   'hosts/git/versions',
+  'roles/every-input',
   'rooms/loop/flows',
   'store/format-1-home',
 ].map((name) => `test/${name}.test.ts`);
