@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { chromium } from 'playwright-core';
-import { afterAll, beforeAll, vi } from 'vitest';
+import { vi } from 'vitest';
 import { apiOf } from '../support/control-api.ts';
 import { startWorld } from '../support/world.ts';
 
@@ -10,13 +10,14 @@ export const PHONE = { viewport: { width: 360, height: 700 }, hasTouch: true, is
 
 let browser;
 
-beforeAll(async () => {
+export async function launchBrowser() {
   const paths = NAMES.flatMap((name) => process.env.PATH.split(delimiter).map((folder) => join(folder, name)));
   const executablePath = paths.find((path) => existsSync(path));
   if (!executablePath) throw new Error(`These tests need one of ${NAMES.join(', ')} on PATH.`);
   browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
-});
-afterAll(() => browser?.close());
+}
+
+export const closeBrowser = () => browser?.close();
 
 /**
  * Opens `link` in a fresh profile. The test fails if the page throws, breaks its security policy, opens an alert,

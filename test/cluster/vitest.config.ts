@@ -24,7 +24,7 @@ const project = (name: string, include: string[], setup?: string) => ({
 // Other commands run the same suites on one machine, with the embedded store.
 export default defineConfig({
   test: {
-    maxWorkers: 2,
+    maxWorkers: 3,
     projects: [
       project('cluster', ['cluster/*']),
       project(

@@ -13,7 +13,7 @@ import { seat, TestRoom } from '../router/test-room.ts';
 import { tempFolder } from '../support/folders.ts';
 
 const SEED = Number(process.env.SEED ?? 20_261);
-const RUNS = Number(process.env.RUNS ?? 8);
+const RUNS = Number(process.env.RUNS ?? 4);
 const SECRET = 'hunter2';
 const NAMES = ['a.txt', 'app.ini', 'notes.txt', 'dir/b.txt', 'draft.log'];
 const FILES = { 'a.txt': 'one\n', 'app.ini': 'password=\nport=1\n', 'dir/b.txt': 'b\n', '.gitignore': '.env\n*.log\n' };

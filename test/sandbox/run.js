@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { run, runIsolated } from '../clis/support/isolate.js';
 
 // The default loader writes a file into the project, which another user may not.
-const config = ['--config', 'test/sandbox/vitest.config.js', '--configLoader', 'native'];
+const config = ['--config', 'test/sandbox/vitest.config.ts', '--configLoader', 'runner'];
 const vitest = ['node', 'node_modules/vitest/vitest.mjs', 'run', ...config, ...process.argv.slice(2)];
 
 await run(['npm', 'run', '-s', 'build']);

@@ -1,13 +1,31 @@
 import { defineConfig } from 'vitest/config';
+import { SHARED_PROCESSES, STRESS_HEAVY, startingWith, tempInMemory } from '../support/vitest-settings.ts';
 
+const LEAKS = 'test/stress/churn.test.ts';
+const common = {
+  setupFiles: ['test/support/clean-up.ts'],
+  testTimeout: 240_000,
+  hookTimeout: 60_000,
+  env: { ...SHARED_PROCESSES.env, ...tempInMemory() },
+};
+
+// Apart from `npm test`, because each starts a bot or a room many times.
 export default defineConfig({
-  // Apart from `npm test`, because each starts a bot or a room many times. The leak test counts objects on the heap, so
-  // no file shares a process.
   test: {
-    include: ['test/stress/*.test.ts'],
-    setupFiles: ['test/support/clean-up.ts'],
-    testTimeout: 240_000,
-    hookTimeout: 60_000,
-    maxWorkers: 2,
+    maxWorkers: 3,
+    sequence: { sequencer: startingWith('failed-writes', 'flow-crashes', 'clock-steps') },
+    projects: [
+      {
+        test: {
+          ...SHARED_PROCESSES,
+          ...common,
+          name: 'stress',
+          include: ['test/stress/*.test.ts', ...STRESS_HEAVY],
+          exclude: [LEAKS],
+        },
+      },
+      // It counts objects on the heap, so it shares no process.
+      { test: { ...common, name: 'leaks', include: [LEAKS] } },
+    ],
   },
 });
