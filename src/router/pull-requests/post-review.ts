@@ -66,5 +66,10 @@ export function onReviewFailed(draft: Draft, { post, asker, place }: WorkspaceTa
 function placementWords({ findings, comments }: ReviewText, outsideDiff: number): string {
   if (findings.length === 0) return 'no findings';
   const onLines = comments.length - outsideDiff;
-  return `${count(onLines, 'line comment')}, and ${count(findings.length - onLines, 'finding')} in its body`;
+  const inBody = findings.length - onLines;
+  const parts = [
+    onLines > 0 && count(onLines, 'line comment'),
+    inBody > 0 && `${count(inBody, 'finding')} in its body`,
+  ];
+  return parts.filter(Boolean).join(', and ');
 }

@@ -207,6 +207,14 @@ describe('Post review', () => {
     expect(room.say('keep 2').click('Post review').state.tasks[0].review.findings).toEqual([2]);
   });
 
+  test.for([
+    ['drop 2, 3', '1 line comment'],
+    ['drop 1, 2', '1 finding in its body'],
+  ])('names only the places that have a finding, after %s', ([change, words]) => {
+    const room = atReviewGate().say(change).click('Post review').work();
+    expect(room.settled.at(-1)).toBe(`Dana posted the review on #42: ${words}. ${REVIEW_URL}`);
+  });
+
   test('dies when the list changes', () => {
     const room = atReviewGate();
     const old = room.question('Post review');
