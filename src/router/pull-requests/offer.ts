@@ -8,7 +8,7 @@ import type { Branch } from '../model/workspace.ts';
 import type { RoomState } from '../state.ts';
 import { forgeCommitMessage } from '../text/forge-text.ts';
 import { count, joinWithDots } from '../text/format.ts';
-import { changeWords, leftOutWords, NO_CHANGE, shortId } from '../text/format-changes.ts';
+import { leftOutWords, NO_CHANGE, ownChangeWords, shortId } from '../text/format-changes.ts';
 import { asQuotation, showInvisible } from '../text/invisible-characters.ts';
 import { hasMessageHooks } from '../workspace/check-command.ts';
 import {
@@ -42,7 +42,9 @@ export function askToSend(draft: Draft, found: GitStatusResult, branch: Offerabl
   ];
   if (branch.stage === 'changed') choices.push(['Commit only', 'keep']);
   choices.push(...shown.edits);
-  const words = [headline(state, found, branch, plan), stepWords(branch, plan) + followUpWords(state)].join('\n');
+  const words = [headline(state, found, branch, plan), stepWords(branch, plan) + followUpWords(state)]
+    .filter(Boolean)
+    .join('\n');
   const post = postOffer(
     draft,
     found,
@@ -66,7 +68,7 @@ function pushUnasked(draft: Draft, found: GitStatusResult, branch: Offerable, go
   if (hasMessageHooks(draft.state) && hookResult(draft.state, branch.draft)?.outcome !== 'accepted') return false;
   if (!branch.sends || historyWords(branch.sends, goal.remote) !== '' || branch.sends.commits > 1) return false;
   const { asker, place, version, leftOut } = found;
-  const what = joinWithDots(changeWords(branch.changes), checkSentence(draft.state));
+  const what = joinWithDots(ownChangeWords(branch.changes), checkSentence(draft.state));
   if (leftOut.length > 0) draft.postNotice(place, leftOutWords(leftOut).trimStart());
   const { text } = closingWords(draft, found, `Pushing to #${goal.number}: ${what}`);
   const post = draft.post(place, { kind: 'notice', text }, { keep: true });
@@ -85,7 +87,7 @@ function shownProposal({ facts, ...pull }: Proposal, { place }: GitStatusResult)
 function headline(state: RoomState, found: GitStatusResult, branch: Offerable, plan: Plan): string {
   const changes = plan.kind === 'open' || branch.stage === 'pushed' ? found.changes : branch.changes;
   const title = plan.kind === 'open' && `“${asQuotation(showInvisible(plan.proposal.title))}”`;
-  return [checkSentence(state), joinWithDots(title, changes ? changeWords(changes) : NO_CHANGE)]
+  return [checkSentence(state), joinWithDots(title, changes ? ownChangeWords(changes) : NO_CHANGE)]
     .filter(Boolean)
     .join(' ');
 }

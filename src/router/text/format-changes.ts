@@ -15,6 +15,11 @@ export function changeWords({ files, added, removed, unheld, moved, deleted }: C
   );
 }
 
+/** The room's own changes in a commit or a push. A merge may have none, and "0 files" would say that it brings nothing. */
+export function ownChangeWords(changes: Changes): string | false {
+  return hasChanges(changes) && changeWords(changes);
+}
+
 /** What a turn changed, for its footer. */
 export function turnWords(changes: Changes | undefined): string {
   if (!changes) return 'its changes are not known';

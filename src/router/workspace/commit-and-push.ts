@@ -10,7 +10,7 @@ import { goalOf, remoteBranchOf, targetWords } from '../pull-requests/goal.ts';
 import { askToSend } from '../pull-requests/offer.ts';
 import { type Origin, REMOVAL_TASKS } from '../state.ts';
 import { count, joinWithDots } from '../text/format.ts';
-import { changeWords, checkWords, leftOutWords, shortId, versionWords } from '../text/format-changes.ts';
+import { checkWords, leftOutWords, ownChangeWords, shortId, versionWords } from '../text/format-changes.ts';
 import { closeCommitQuestion, setVersion } from './checkpoints.ts';
 import { awaitsPreCommit } from './late-hook.ts';
 import { type GitStatusResult, historyWords, postOffer, postStatus, underCommitWords } from './offer-posts.ts';
@@ -59,7 +59,7 @@ function askToCommit(draft: Draft, found: GitStatusResult, branch: Branch & { st
   if (goal) return askToSend(draft, found, branch, goal);
   const { changes, merges } = branch;
   const what = joinWithDots(
-    changeWords(changes),
+    ownChangeWords(changes),
     merges.length > 0 && `a merge of ${merges.map(shortId).join(', ')}`,
     `branch ${work.checkout?.branch}`,
     versionWords(version),
@@ -82,7 +82,7 @@ function askToPush(draft: Draft, found: GitStatusResult, branch: Branch & { stag
   const goal = goalOf(draft.state);
   if (goal) return askToSend(draft, found, branch, goal);
   const checked = checkWords(work, settings.check);
-  const what = joinWithDots(count(commits, 'commit'), changeWords(changes), checked, reviewWords(draft));
+  const what = joinWithDots(count(commits, 'commit'), ownChangeWords(changes), checked, reviewWords(draft));
   const { remote } = settings;
   if (remote === undefined) {
     if (!known && op === 'offer')

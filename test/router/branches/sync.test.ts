@@ -73,6 +73,17 @@ describe('/room sync', () => {
     expect(room.pushed).toBe('a01');
   });
 
+  test("does not offer a merge with none of the room's own changes as 0 files", () => {
+    const room = newRoom().command('sync').finishTask();
+    const changes = { files: 0, added: 0, removed: 0, paths: [] };
+    const finishTask = room.finishTask.bind(room);
+    let branch = { stage: 'changed', draft: 'd', changes, merges: ['ba5e'], replaces: 0, commits: 0 };
+    room.finishTask = (unusual) => finishTask(room.state.tasks[0].op === 'offer' ? { branch } : unusual);
+    expect(bringIn(room, { merging: true }).work().last).toMatch(/^Not committed yet: a merge of ba5e · branch/m);
+    branch = { stage: 'committed', commit: 'c01', commits: 1, changes, takenBack: none, earlier: 0 };
+    expect(room.click('Commit').work().last).toMatch(/^Push c01 to .*\? 1 commit · check passed/m);
+  });
+
   test('calls nobody if no agent may change files', () => {
     const room = newRoom({ seats: [seat('claude', { access: 'read-only' })] }).command('sync');
     bringIn(room.finishTask(), { merging: true, conflicts: { files: 1, paths: ['a.ts'] } });
