@@ -48,7 +48,8 @@ test('a room with an open pull request goes on from what it pushed when it moves
 
   world.mention('sync');
   await world.post('1 commit from main');
-  await world.click('Push');
+  const offer = await world.click('Push');
+  t.expect(offer.text).toMatch(/^@Dana Push commits it as a merge of/);
   await until(() => forge.git('rev-parse', 'topic^@').includes(main));
   t.expect(await forge.pulls()).toHaveLength(1);
 });

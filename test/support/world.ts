@@ -55,6 +55,7 @@ export async function startWorld({ onTestFinished, expect }, options: Options = 
   const varied = await variant.setUp({ onTestFinished, machine, clock });
   const { dana, lee } = chat.people;
   const { main } = chat.channels;
+  const pressed = new Set<string>();
   let logged = '';
   let running;
   let errorsExpected = false;
@@ -125,9 +126,17 @@ export async function startWorld({ onTestFinished, expect }, options: Options = 
     post: (text: string | RegExp, channel = main) => waitFor(() => world.posts(channel), text),
     /** Waits for a private answer. */
     privateReply: (text: string | RegExp, person = dana) => waitFor(() => chat.privateReplies(person), text),
-    /** Waits for the latest post that has this button, and clicks it. */
+    /**
+     * Waits for the latest post that has this button, and clicks it. Edits are paced, so a button stays for a while
+     * after a click, and is passed over until its post changes. `chat.click` presses such a button again.
+     */
     async click(label: string, person = dana, channel = main) {
-      const message = await until(() => world.posts(channel).findLast(({ buttons }) => buttons.includes(label)));
+      const press = ({ id, edits }) => [channel, id, edits, label, person.id].join();
+      const message = await until(() => {
+        const latest = world.posts(channel).findLast(({ buttons }) => buttons.includes(label));
+        return latest && !pressed.has(press(latest)) && latest;
+      });
+      pressed.add(press(message));
       chat.click(person, message, label);
       return message;
     },
