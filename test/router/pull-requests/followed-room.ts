@@ -8,7 +8,7 @@ export class FollowedRoom extends TestWorkspaceRoom {
   /** All comments on the forge. */
   comments = [];
 
-  constructor({ pull = {}, commit, ...options }: Record<string, unknown> = {}) {
+  constructor({ pull = {}, commit, opens = true, ...options }: Record<string, unknown> = {}) {
     super({ sandboxed: true, forge: true, remote: 'origin', base: 'main', ...options });
     this.commit = commit;
     this.pull = {
@@ -20,7 +20,8 @@ export class FollowedRoom extends TestWorkspaceRoom {
       fork: false,
       ...pull,
     };
-    this.say('claude fix the domain').change().press('Open pull request');
+    this.say('claude fix the domain').change();
+    if (opens) this.press('Open pull request');
   }
 
   finishTask(unusual = {}) {

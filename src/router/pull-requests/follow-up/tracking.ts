@@ -1,4 +1,5 @@
 import { failedHold, hasTask } from '../../activity.ts';
+import { contributionsOf } from '../../commit-text/credits.ts';
 import type { Draft } from '../../draft.ts';
 import type { Input } from '../../inputs.ts';
 import type { Person } from '../../model/chat.ts';
@@ -21,12 +22,12 @@ export function trackFollowUp(draft: Draft, before: RoomState, input: Input): vo
 }
 
 function beginFollowing(draft: Draft): void {
-  const { work, members, asker = members[0] } = draft.state;
-  const { pull, author, delivery } = work;
-  if (pull?.role !== 'author' || pull.followUp || !asker) return;
+  const { pull, delivery } = draft.state.work;
+  if (pull?.role !== 'author' || pull.followUp) return;
+  const owners = ownersOf(draft.state);
+  if (!owners) return;
   const followUp: FollowUp = {
-    asker: personOf(asker),
-    ...(author && { author }),
+    ...owners,
     ...(delivery?.stage === 'pushed' && { commit: delivery.commit }),
     handledRuns: [],
     comments: [],
@@ -37,6 +38,14 @@ function beginFollowing(draft: Draft): void {
   };
   draft.changeWork({ pull: { ...pull, followUp } });
   draft.changeFloor({ run: 0 });
+}
+
+/** Who asked for the latest change that has not been undone, and its agent. With none, whoever opened the room. */
+function ownersOf(state: RoomState): Pick<FollowUp, 'asker' | 'author'> | undefined {
+  const contributions = contributionsOf(state, 'all');
+  const asker = contributions.findLast(({ people }) => people.length > 0)?.people[0] ?? state.members[0] ?? state.asker;
+  const { seat, access } = contributions.findLast((each) => each.access) ?? state.work.author ?? {};
+  return asker && { asker: personOf(asker), ...(seat && access && { author: { seat, access } }) };
 }
 
 function trackPeople(draft: Draft, before: RoomState, input: Input): void {
@@ -74,9 +83,8 @@ function trackRound(draft: Draft, before: RoomState, input: Input): void {
     (event) => event.type === 'checkpointed' && (!event.changes || hasChanges(event.changes)),
   );
   if (!round) {
-    const { author, toPing } = state.work;
-    const asker = toPing?.at(-1);
-    if (changed && author && asker) changeFollowUp(draft, { author, asker: personOf(asker) });
+    const isUndo = input.type === 'task-succeeded' && input.result.op === 'undo';
+    if (changed || isUndo) changeFollowUp(draft, ownersOf(state) ?? {});
     return;
   }
   if (changed) changeRound(draft, { changed });
