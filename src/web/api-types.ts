@@ -72,7 +72,7 @@ export interface RoomSummary {
   /** The check's last result. `current` is false once the files have changed. */
   check?: { passed: boolean; current: boolean };
   /** The pull request that it has opened, works on or reviews. */
-  pullRequest?: Pick<RoomPullRequest, 'number' | 'url' | 'state' | 'base' | 'branch'>;
+  pullRequest?: Pick<RoomPullRequest, 'number' | 'url' | 'base' | 'branch'> & Partial<Pick<RoomPullRequest, 'state'>>;
   activeAt: string;
   agents: (Transcript['agents'][number] & { displayName?: string })[];
   /** These include what its running turns have reported so far. */

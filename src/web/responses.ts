@@ -54,7 +54,7 @@ export function summarize({ n, state }: RoomAtBatch): RoomSummary {
     pullRequest: pull && {
       number: pull.number,
       url: pull.url,
-      state: pull.state,
+      state: pull.role === 'author' ? pull.state : undefined,
       base: pull.base,
       branch: pull.branch,
     },

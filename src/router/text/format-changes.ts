@@ -74,6 +74,8 @@ export function checkWords(work: WorkspaceState, check: string | undefined): str
 
 export function pullWords({ pull, sending }: WorkspaceState): string | false {
   if (sending) return sending.plan.kind === 'open' ? 'opening a pull request' : `pushing to #${sending.plan.number}`;
+  // Such a room does not poll, so it cannot know the state.
+  if (pull?.role === 'reviewer') return `reviews #${pull.number}: ${pull.url}`;
   return pull !== undefined && `#${pull.number} ${pull.state === 'open' ? 'is' : 'was'} ${pull.state}: ${pull.url}`;
 }
 

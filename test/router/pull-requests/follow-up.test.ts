@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { readTranscript } from '../../../src/export/transcript.ts';
 import { applyBatch } from '../../../src/router/evolve.ts';
 import { nextWake } from '../../../src/router/lifecycle.ts';
+import { summarize } from '../../../src/web/responses.ts';
 import { lee, MINUTE, seat, TestRoom } from '../test-room.ts';
 import { FollowedRoom, failed } from './followed-room.ts';
 
@@ -391,10 +392,18 @@ test('a finding that meets a dead worker is taken up after a move, and only once
   expect(room.speaking).toEqual([]);
 });
 
-test('a room that only reviews a pull request does not follow it', () => {
+test('a room that only reviews a pull request does not follow it, and claims no state for it', () => {
   const pull = { number: 42, url: '', state: 'open', base: 'main', branch: 'topic', fork: false, role: 'reviewer' };
   const room = new TestRoom({ choices: { pull } }).wait(MINUTE);
   expect(room.state.work.pull).toEqual(pull);
+  expect(room.card).toContain('reviews #42');
+  expect(room.card).not.toContain('is open');
+  expect(summarize({ n: 1, state: room.state }).pullRequest).toEqual({
+    number: 42,
+    url: '',
+    base: 'main',
+    branch: 'topic',
+  });
   expect(room.wait(10_000 * MINUTE).state.open).toBe(false);
 });
 
