@@ -1,10 +1,12 @@
 import { isBusy, speakingTurns } from '../activity.ts';
 import { SYNC } from '../branches/incoming.ts';
+import { contributionsOf } from '../commit-text/credits.ts';
 import { cancelDescribing } from '../commit-text/describing-turn.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { closeGate } from '../flows/gates.ts';
 import { holdFlow } from '../flows/steps.ts';
+import { distinct } from '../jobs/job.ts';
 import type { Click } from '../model/buttons.ts';
 import type { Person } from '../model/chat.ts';
 import type { UndoRequest, UndoResult } from '../model/workspace.ts';
@@ -70,6 +72,7 @@ export function onUndo(draft: Draft, done: TaskResult<'undo'>): void {
     if (restored.files > 0) draft.changeWork({ undone: [...others, { turn, seat }].slice(-CHECKPOINTS_KEPT) });
     if (left.files > 0) addCheckpoint(draft, stuck);
   }
+  followAuthors(draft, done);
   setVersion(draft, version);
   if (restored.files > 0) {
     const what = `${asker.name} ${direction === 'undo' ? 'undid' : 'redid'} ${seat === SYNC ? seat : `${seat}'s last changes`}.`;
@@ -85,6 +88,17 @@ export function onUndo(draft: Draft, done: TaskResult<'undo'>): void {
   else
     draft.postNotice(place, `Nothing was ${direction}ne. ${stays || `No file differs from how that would leave it.`}`);
   if (draft.state.open && !runningFlow(draft.state)) startGitStatus(draft, done);
+}
+
+/** Pings, failed checks and conflicts go to those whose changes are still there. */
+function followAuthors(draft: Draft, { turn, direction }: TaskResult<'undo'>): void {
+  const last = contributionsOf(draft.state, 'all').findLast(({ access }) => access);
+  if (last?.access) draft.changeWork({ author: { seat: last.seat, access: last.access } });
+  const open = contributionsOf(draft.state, 'uncommitted');
+  const kept = (draft.state.work.toPing ?? []).filter(({ id }) => open.some(({ people }) => people[0]?.id === id));
+  const back = direction === 'redo' ? open.find((each) => each.turn === turn)?.people[0] : undefined;
+  const toPing = back ? distinct([...kept, back]) : kept;
+  draft.changeWork({ toPing: toPing.length > 0 ? toPing : null });
 }
 
 function refuseIfBusy(draft: Draft, direction: Direction): boolean {

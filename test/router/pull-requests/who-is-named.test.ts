@@ -1,0 +1,38 @@
+import { describe, expect, test } from 'vitest';
+import { lee } from '../test-room.ts';
+import { FollowedRoom } from './followed-room.ts';
+
+
+function stopChangeByLee(room) {
+  room.say('codex try it', { author: lee }).version = 'b01';
+  return room.command('stop').work();
+}
+
+function goBack(room, direction, version) {
+  room.version = version;
+  return room.command(direction).work();
+}
+
+describe('after an undo', () => {
+  const undone = () => goBack(stopChangeByLee(new FollowedRoom({ opens: false })), 'undo', 'a01');
+
+  test('the next offer does not ping whoever asked for that turn', () => {
+    expect(undone().say('claude more').change().posts.at(-1).ping).toMatchObject([{ name: 'Dana' }]);
+  });
+
+  test('a redo brings the ping back', () => {
+    const room = goBack(undone(), 'redo', 'b01').say('claude more').change();
+    expect(room.posts.at(-1).ping).toMatchObject([{ name: 'Lee Park' }, { name: 'Dana' }]);
+  });
+
+  test.each([
+    ['claude', undone],
+    ['codex', () => goBack(undone(), 'redo', 'b01')],
+  ])('conflicts go to %s, whose change is the last that stands', (agent, setUp) => {
+    const room = setUp().command('sync').finishTask();
+    const came = [{ of: 'base', name: 'main', commit: 'ba5e', commits: 1, subjects: [] }];
+    const [conflicts, unmarked] = [['a.ts'], []].map((paths) => ({ files: paths.length, paths }));
+    room.finishTask({ synced: { version: 'b02', came, merging: true, conflicts, unmarked } });
+    expect(room.speaking).toEqual([agent]);
+  });
+});
