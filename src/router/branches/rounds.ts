@@ -52,6 +52,7 @@ export function startAfreshIfMerged(draft: Draft): void {
       undone: null,
       checked: null,
       author: null,
+      contributions: null,
     });
   }
   const text = `#${pull.number} has been merged, so new work starts from ${pull.base} and goes to a new pull request.`;

@@ -2,6 +2,8 @@ import { describe, expect, test } from 'vitest';
 import { lee } from '../test-room.ts';
 import { FollowedRoom } from './followed-room.ts';
 
+const changeByLee = (room) => room.say('codex try it', { author: lee }).change();
+const shown = (room) => room.state.questions.at(-1).view.code;
 
 function stopChangeByLee(room) {
   room.say('codex try it', { author: lee }).version = 'b01';
@@ -34,5 +36,19 @@ describe('after an undo', () => {
     const [conflicts, unmarked] = [['a.ts'], []].map((paths) => ({ files: paths.length, paths }));
     room.finishTask({ synced: { version: 'b02', came, merging: true, conflicts, unmarked } });
     expect(room.speaking).toEqual([agent]);
+  });
+});
+
+describe('a room that is resumed after a merge', () => {
+  const resume = (room) => room.poll({ state: 'merged' }).command('resume').work();
+
+  test("does not name the merged work's people and agents in its next pull request", () => {
+    const room = changeByLee(resume(new FollowedRoom()));
+    expect(shown(room)).toContain('Asked for by Lee Park. Written by codex in Roomful.');
+  });
+
+  test('does not credit a turn that was undone before the merge', () => {
+    const room = goBack(changeByLee(new FollowedRoom()), 'undo', 'a01').wait(3_600_000);
+    expect(shown(resume(room).say('claude more').change())).not.toMatch(/Lee Park|codex/);
   });
 });
