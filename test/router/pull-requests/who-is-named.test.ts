@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { lee } from '../test-room.ts';
-import { FollowedRoom } from './followed-room.ts';
+import { FollowedRoom, failed } from './followed-room.ts';
 
 const changeByLee = (room) => room.say('codex try it', { author: lee }).change();
 const shown = (room) => room.state.questions.at(-1).view.code;
@@ -13,6 +13,11 @@ function stopChangeByLee(room) {
 function goBack(room, direction, version) {
   room.version = version;
   return room.command(direction).work();
+}
+
+function nextFix(room) {
+  const [{ call }] = room.poll({ runs: [failed('run-2')] }).state.turns;
+  return `${call.seat} for ${call.asker.name}`;
 }
 
 describe('after an undo', () => {
@@ -36,6 +41,18 @@ describe('after an undo', () => {
     const [conflicts, unmarked] = [['a.ts'], []].map((paths) => ({ files: paths.length, paths }));
     room.finishTask({ synced: { version: 'b02', came, merging: true, conflicts, unmarked } });
     expect(room.speaking).toEqual([agent]);
+  });
+});
+
+describe('a change that is asked for while a fix waits for Push', () => {
+  const mixed = () => changeByLee(new FollowedRoom().poll({ runs: [failed()] }).change());
+
+  test('decides who has the next fix', () => {
+    expect(nextFix(mixed().press('Push'))).toBe('codex for Lee Park');
+  });
+
+  test('does not once it is undone', () => {
+    expect(nextFix(goBack(mixed(), 'undo', 'a02').press('Push'))).toBe('claude for Dana');
   });
 });
 

@@ -82,11 +82,10 @@ function trackRound(draft: Draft, before: RoomState, input: Input): void {
   const changed = events.some(
     (event) => event.type === 'checkpointed' && (!event.changes || hasChanges(event.changes)),
   );
-  if (!round) {
-    const isUndo = input.type === 'task-succeeded' && input.result.op === 'undo';
-    if (changed || isUndo) changeFollowUp(draft, ownersOf(state) ?? {});
-    return;
-  }
+  const isUndo = input.type === 'task-succeeded' && input.result.op === 'undo';
+  // A fix alone changes no owner, but a person's work may be mixed into it.
+  if ((changed && (!round || round.asks)) || isUndo) changeFollowUp(draft, ownersOf(state) ?? {});
+  if (!round) return;
   if (changed) changeRound(draft, { changed });
   if (events.some((event) => event.type === 'turn-ended' && event.outcome === 'finished' && event.seat === round.seat))
     changeRound(draft, { unread: undefined });
