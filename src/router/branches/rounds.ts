@@ -1,3 +1,4 @@
+import type { Contribution } from '../commit-text/commit-text.ts';
 import type { Draft } from '../draft.ts';
 import type { RoomState } from '../state.ts';
 import { shortId } from '../text/format-changes.ts';
@@ -10,6 +11,11 @@ export function startAfterMove(state: RoomState): StartPoint | undefined {
   const round = (start?.round ?? 1) + 1;
   if (branch === undefined) return start && { ...start, round };
   return { kind: 'branch', branch, base: state.work.pull?.base ?? start?.base, untrusted: start?.untrusted, round };
+}
+
+/** The turns whose changes a room still has after a move. */
+export function contributionsAfterMove(state: RoomState): Contribution[] | undefined {
+  return pushedBranch(state) === undefined ? undefined : state.work.contributions?.filter(({ pushed }) => pushed);
 }
 
 /** Says what a move leaves on the old worker. */

@@ -57,6 +57,8 @@ export interface Contribution {
   access?: Access;
   people: Person[];
   committed?: boolean;
+  /** The remote has its changes, so it outlasts a move to another worker. */
+  pushed?: true;
 }
 
 /** What the repository expects of a commit and a pull request. Both are others' words. */

@@ -32,8 +32,8 @@ export function addContribution(draft: Draft, { people, ...contribution }: Omit<
   const all = [...contributions, added];
   // What is too old to be undone is kept only if no other such turn has the same credits.
   const oldest = checkpoints[0]?.turn ?? 0;
-  const keyOf = ({ turn, agent, people, committed }: Contribution): string =>
-    JSON.stringify(turn < oldest && !isUndone(draft.state, turn) ? [agent, people, committed] : turn);
+  const keyOf = ({ turn, agent, people, committed, pushed }: Contribution): string =>
+    JSON.stringify(turn < oldest && !isUndone(draft.state, turn) ? [agent, people, committed, pushed] : turn);
   const kept = [...new Map(all.map((each) => [keyOf(each), each])).values()];
   draft.changeWork({ contributions: kept.sort((a, b) => a.turn - b.turn) });
 }
@@ -60,6 +60,16 @@ export function closeCredits(draft: Draft): void {
   draft.changeWork({
     contributions: contributions?.map((each) => (open.includes(each) ? { ...each, committed: true } : each)),
   });
+}
+
+/** Call it once the remote has the room's last commit. */
+export function recordPushed(draft: Draft): void {
+  const sent = contributionsOf(draft.state, 'all').filter(({ committed }) => committed);
+  const mark = (each: Contribution): Contribution => {
+    const { pushed: _, ...rest } = each;
+    return sent.includes(each) ? { ...rest, pushed: true } : rest;
+  };
+  draft.changeWork({ contributions: draft.state.work.contributions?.map(mark) });
 }
 
 /** Files a draft's text under its commit, for the pull request that may follow. */

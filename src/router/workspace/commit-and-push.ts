@@ -1,5 +1,5 @@
 import { isBusy } from '../activity.ts';
-import { closeCredits } from '../commit-text/credits.ts';
+import { closeCredits, recordPushed } from '../commit-text/credits.ts';
 import { textFor } from '../commit-text/describing-turn.ts';
 import { awaitsMessageHooks } from '../commit-text/message-hooks.ts';
 import { offerParts } from '../commit-text/offer-parts.ts';
@@ -31,6 +31,7 @@ export function onGitStatus(draft: Draft, found: GitStatusResult): void {
   if (!branch || isBusy(draft.state, REMOVAL_TASKS) || runningFlow(draft.state)) return;
   if (branch.stage === 'changed') return askToCommit(draft, found, branch);
   if (branch.stage !== 'blocked') closeCredits(draft);
+  if (branch.stage === 'pushed') recordPushed(draft);
   if (branch.stage === 'committed') return askToPush(draft, found, branch);
   const goal = goalOf(draft.state);
   if (branch.stage === 'pushed' && goal && !work.pull)

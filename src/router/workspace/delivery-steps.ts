@@ -1,5 +1,5 @@
 import { isRunning } from '../activity.ts';
-import { commitMessage, recordCommit } from '../commit-text/credits.ts';
+import { commitMessage, recordCommit, recordPushed } from '../commit-text/credits.ts';
 import type { Draft } from '../draft.ts';
 import type { Click } from '../model/buttons.ts';
 import type { TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
@@ -74,6 +74,7 @@ export function onPushed(draft: Draft, done: TaskResult<'push'>): void {
     return onSendingFailed(draft, done, work.sending, `#${over.number} has been ${over.state}, so nothing was pushed.`);
   }
   draft.changeWork({ delivery: { stage: 'pushed', commit } });
+  recordPushed(draft);
   if (work.sending) return onSendingPushed(draft, done, work.sending);
   const target = targetWords({ branch: remoteBranchOf(draft.state), remote: settings.remote });
   draft.settle(post, `${asker.name} pushed ${shortId(commit)} to ${target}.`);

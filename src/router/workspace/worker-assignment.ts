@@ -1,5 +1,5 @@
 import { hasTask, isBusy } from '../activity.ts';
-import { leftBehindWords, startAfterMove } from '../branches/rounds.ts';
+import { contributionsAfterMove, leftBehindWords, startAfterMove } from '../branches/rounds.ts';
 import type { Draft } from '../draft.ts';
 import { addNote } from '../jobs/job.ts';
 import { dropErasing } from '../messages/deletion.ts';
@@ -83,6 +83,7 @@ function move(draft: Draft, chose: string): void {
   const { memories, tasks, place } = draft.state;
   const { hold } = draft.floor;
   const [start, leftBehind] = [startAfterMove(draft.state), leftBehindWords(draft.state)];
+  const contributions = contributionsAfterMove(draft.state) ?? null;
   requeueTurns(draft);
   if (hold?.kind === 'failed' || hold?.kind === 'check') releaseHold(draft, chose);
   if (hold?.kind === 'failed') requeue(draft, hold.calls);
@@ -90,7 +91,7 @@ function move(draft: Draft, chose: string): void {
   dropWorkerTasks(draft);
   for (const { seat } of memories) draft.emit({ type: 'session', seat });
   const ofWorker = Object.keys(draft.state.work).filter((key) => !KEPT_IN_A_MOVE.includes(key));
-  draft.changeWork({ ...Object.fromEntries(ofWorker.map((key) => [key, null])), start });
+  draft.changeWork({ ...Object.fromEntries(ofWorker.map((key) => [key, null])), start, contributions });
   requestWorker(draft);
   for (const { id: _, ...task } of tasks) if (task.op === 'fetch') draft.startTask(task);
   if (leftBehind !== undefined) draft.postNotice(place, leftBehind);

@@ -3,6 +3,7 @@ import { lee } from '../test-room.ts';
 import { FollowedRoom, failed } from './followed-room.ts';
 
 const changeByLee = (room) => room.say('codex try it', { author: lee }).change();
+const move = (room) => room.input({ type: 'away', away: true }).say('claude hello').press('Move').answerWith('Hi.');
 const shown = (room) => room.state.questions.at(-1).view.code;
 
 function stopChangeByLee(room) {
@@ -67,5 +68,24 @@ describe('a room that is resumed after a merge', () => {
   test('does not credit a turn that was undone before the merge', () => {
     const room = goBack(changeByLee(new FollowedRoom()), 'undo', 'a01').wait(3_600_000);
     expect(shown(resume(room).say('claude more').change())).not.toMatch(/Lee Park|codex/);
+  });
+});
+
+describe('after a move', () => {
+  test('a change that stayed on the old worker does not decide who has the next fix', () => {
+    const room = move(changeByLee(new FollowedRoom({ clustered: true })));
+    expect(nextFix(room)).toBe('claude for Dana');
+  });
+
+  test('an undo gives the next fix back to whoever asked for what was pushed', () => {
+    const room = move(changeByLee(new FollowedRoom({ clustered: true })).press('Push'));
+    goBack(room.say('claude more').change(), 'undo', 'a02');
+    expect(nextFix(room)).toBe('codex for Lee Park');
+  });
+
+  test('the description names those whose work was pushed', () => {
+    const room = new FollowedRoom({ clustered: true, opens: false });
+    room.click('Open pull request').finishTask().finishTask().failTask().work();
+    expect(shown(changeByLee(move(room)))).toContain('Asked for by Dana, Lee Park. Written by claude, codex');
   });
 });

@@ -83,8 +83,9 @@ function trackRound(draft: Draft, before: RoomState, input: Input): void {
     (event) => event.type === 'checkpointed' && (!event.changes || hasChanges(event.changes)),
   );
   const isUndo = input.type === 'task-succeeded' && input.result.op === 'undo';
+  const hasMoved = before.work.worker !== undefined && state.work.worker === undefined;
   // A fix alone changes no owner, but a person's work may be mixed into it.
-  if ((changed && (!round || round.asks)) || isUndo) changeFollowUp(draft, ownersOf(state) ?? {});
+  if ((changed && (!round || round.asks)) || isUndo || hasMoved) changeFollowUp(draft, ownersOf(state) ?? {});
   if (!round) return;
   if (changed) changeRound(draft, { changed });
   if (events.some((event) => event.type === 'turn-ended' && event.outcome === 'finished' && event.seat === round.seat))
