@@ -53,6 +53,8 @@ export interface RoomPullRequest extends Pick<PullRequest, 'number' | 'url' | 's
 export interface FollowUp {
   /** Whose work the pull request is. They are charged for its follow-up, and pinged. */
   asker: Person;
+  /** The id of someone who may no longer use the room, and whose place another has taken. */
+  replaced?: string;
   /** The agent that last changed files for a person. */
   author?: { seat: string; access: Access };
   /** The latest commit of the branch that the room's files have. */

@@ -89,3 +89,8 @@ describe('after a move', () => {
     expect(shown(changeByLee(move(room)))).toContain('Asked for by Dana, Lee Park. Written by claude, codex');
   });
 });
+
+test('an undo does not give the next fix back to someone who may no longer use the room', () => {
+  const room = changeByLee(new FollowedRoom().comment('Add a test.').poll({ barred: true }));
+  expect(goBack(room, 'undo', 'a01').state.turns).toMatchObject([{ call: { seat: 'claude', asker: lee } }]);
+});

@@ -43,20 +43,23 @@ function beginFollowing(draft: Draft): void {
 /** Who asked for the latest change that has not been undone, and its agent. With none, whoever opened the room. */
 function ownersOf(state: RoomState): Pick<FollowUp, 'asker' | 'author'> | undefined {
   const contributions = contributionsOf(state, 'all');
-  const asker = contributions.findLast(({ people }) => people.length > 0)?.people[0] ?? state.members[0] ?? state.asker;
+  const last = contributions.findLast(({ people }) => people.length > 0)?.people[0] ?? state.members[0] ?? state.asker;
+  const followUp = followUpOf(state);
+  const asker = followUp && last?.id === followUp.replaced ? followUp.asker : last;
   const { seat, access } = contributions.findLast((each) => each.access) ?? state.work.author ?? {};
   return asker && { asker: personOf(asker), ...(seat && access && { author: { seat, access } }) };
 }
 
 function trackPeople(draft: Draft, before: RoomState, input: Input): void {
   const { events, state } = draft;
-  const { round, halted } = followUpOf(state) ?? {};
+  const { round, halted, asker } = followUpOf(state) ?? {};
   const unread = (retry: boolean): void =>
     changeRound(draft, { asks: true, unread: round?.unread && { ...round.unread, retry } });
   const director = directorOf(draft, before, input);
   if (director) {
-    const asker = halted === 'barred' && { asker: personOf(director) };
-    changeFollowUp(draft, { directed: true, unasked: 0, halted: undefined, fetched: undefined, ...asker });
+    if (halted === 'barred') changeFollowUp(draft, { asker: personOf(director), replaced: asker?.id });
+    if (director.id === followUpOf(draft.state)?.replaced) changeFollowUp(draft, { replaced: undefined });
+    changeFollowUp(draft, { directed: true, unasked: 0, halted: undefined, fetched: undefined });
     unread(true);
   } else if (events.some(({ type }) => type === 'ended')) unread(true);
   else if (events.some(({ type }) => type === 'reopened')) changeFollowUp(draft, { halted: undefined });
