@@ -379,6 +379,14 @@ describe("someone else's push", () => {
     room.command('sync').finishTask({ incoming }).finishTask({ synced }).work();
     expect(room.speaking).toEqual(['claude']);
   });
+
+  test('gives no turn that resolves its conflicts more access than the author had', () => {
+    const seats = [seat('claude', { access: 'edit' }), seat('codex', { access: 'full' })];
+    const came = [{ ...incoming[0], commits: 1, subjects: [] }];
+    const conflicting = { ...synced, came, merging: true, conflicts: { files: 1, paths: ['a.ts'] } };
+    const room = poll(new FollowedRoom({ seats })).finishTask({ incoming }).finishTask({ synced: conflicting });
+    expect(room.answerWith('[NEXT: codex]').state.turns).toMatchObject([{ call: { seat: 'codex' }, access: 'edit' }]);
+  });
 });
 
 test('a finding that meets a dead worker is taken up after a move, and only once', () => {

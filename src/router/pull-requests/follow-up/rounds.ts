@@ -1,4 +1,5 @@
 import type { Draft } from '../../draft.ts';
+import { runningFlow } from '../../flows/flow.ts';
 import { closeJobFor } from '../../jobs/closing.ts';
 import { addNote, beginJob, finishJob } from '../../jobs/job.ts';
 import { stricter } from '../../model/agent.ts';
@@ -65,9 +66,11 @@ function remindOfFix(draft: Draft, { number, followUp: { round, asker } }: Follo
 
 /** Holds every turn that a round leads to, such as a hand-over, to the author's access. A person's own call is theirs. */
 export function limitAccess(draft: Draft): void {
-  const round = followUpOf(draft.state)?.round;
-  if (!round) return;
-  const limit = (call: Call): Call => (call.because ? call : { ...call, access: stricter(round.access, call.access) });
+  const { round, fetched, author } = followUpOf(draft.state) ?? {};
+  // Conflicts with someone else's push are resolved before the round begins.
+  const { access } = round ?? (fetched !== undefined && !runningFlow(draft.state) ? author : undefined) ?? {};
+  if (!access) return;
+  const limit = (call: Call): Call => (call.because ? call : { ...call, access: stricter(access, call.access) });
   draft.changeFloor({ queue: draft.floor.queue.map((item) => (item.kind === 'call' ? limit(item) : item)) });
 }
 
