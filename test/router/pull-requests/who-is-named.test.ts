@@ -71,6 +71,11 @@ describe('a room that is resumed after a merge', () => {
   });
 });
 
+test("a room that stays open through a merge does not name the merged work's people in its next pull request", () => {
+  const room = changeByLee(new FollowedRoom()).poll({ state: 'merged' });
+  expect(shown(room)).toContain('Asked for by Lee Park. Written by codex in Roomful.');
+});
+
 describe('after a move', () => {
   test('a change that stayed on the old worker does not decide who has the next fix', () => {
     const room = move(changeByLee(new FollowedRoom({ clustered: true })));

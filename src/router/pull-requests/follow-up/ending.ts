@@ -21,6 +21,8 @@ export function endIfOver(draft: Draft): void {
   const staysOpen = hasGoneOn(state);
   closeAnswersQuestion(draft, what);
   changeFollowUp(draft, { over: pull.state, round: undefined, failures: undefined });
+  if (pull.state === 'merged')
+    draft.changeWork({ contributions: state.work.contributions?.filter(({ pushed }) => !pushed) });
   // Ending first counts a turn that it cuts off.
   if (!staysOpen) close(draft, 'Ended with its pull request');
   const spent = total(spentBy(draft.state));
