@@ -5,6 +5,7 @@ import { awaitsAnswer, isBusy } from '../router/activity.ts';
 import type { Batch, RoomEvent } from '../router/events.ts';
 import { findingsOf } from '../router/findings/view.ts';
 import { runningFlow, stepWords } from '../router/flows/flow.ts';
+import { knownPullState } from '../router/pull-requests/follow-up/state.ts';
 import { type OpenQuestion, openQuestions } from '../router/questions/open-questions.ts';
 import type { OutboxItem, RoomState } from '../router/state.ts';
 import { cardOf } from '../router/text/card.ts';
@@ -54,7 +55,7 @@ export function summarize({ n, state }: RoomAtBatch): RoomSummary {
     pullRequest: pull && {
       number: pull.number,
       url: pull.url,
-      state: pull.role === 'author' ? pull.state : undefined,
+      state: knownPullState(state),
       base: pull.base,
       branch: pull.branch,
     },

@@ -89,9 +89,10 @@ function roughlySpent({ spent, turns }: RoomState): Charged[] {
 }
 
 /** A check that passes on files which nobody changed says nothing of the job. */
-function workWords({ work, settings, flow }: RoomState): (string | false)[] {
+function workWords(state: RoomState): (string | false)[] {
+  const { work, settings, flow } = state;
   const unchanged = flow?.unchanged && !hasChanged(work) && work.checked?.passed !== false;
-  return [unchanged ? NO_CHANGE : checkWords(work, settings.check), deliveryWords(work), pullWords(work)];
+  return [unchanged ? NO_CHANGE : checkWords(work, settings.check), deliveryWords(work), pullWords(state)];
 }
 
 function folderWords(state: RoomState): string {

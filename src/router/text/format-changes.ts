@@ -1,5 +1,7 @@
 import { type Changes, hasChanges, type LeftOut, type Paths } from '../model/workspace.ts';
 import type { WorkspaceState } from '../model/workspace-state.ts';
+import { knownPullState } from '../pull-requests/follow-up/state.ts';
+import type { RoomState } from '../state.ts';
 import { count, joinWithDots } from './format.ts';
 
 /** So that a footer or a notice stays readable. */
@@ -72,11 +74,13 @@ export function checkWords(work: WorkspaceState, check: string | undefined): str
   return checked.version === version ? result : `${result}, files changed since`;
 }
 
-export function pullWords({ pull, sending }: WorkspaceState): string | false {
+export function pullWords(state: RoomState): string | false {
+  const { pull, sending } = state.work;
   if (sending) return sending.plan.kind === 'open' ? 'opening a pull request' : `pushing to #${sending.plan.number}`;
-  // Such a room does not poll, so it cannot know the state.
-  if (pull?.role === 'reviewer') return `reviews #${pull.number}: ${pull.url}`;
-  return pull !== undefined && `#${pull.number} ${pull.state === 'open' ? 'is' : 'was'} ${pull.state}: ${pull.url}`;
+  if (!pull) return false;
+  const known = knownPullState(state);
+  if (known === undefined) return `pull request #${pull.number}: ${pull.url}`;
+  return `#${pull.number} ${known === 'open' ? 'is' : 'was'} ${known}: ${pull.url}`;
 }
 
 /** With no `check`, only the hook runs, and people must not take that for their tests. */

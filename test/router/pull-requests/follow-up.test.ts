@@ -404,7 +404,7 @@ test('a room that only reviews a pull request does not follow it, and claims no 
   const pull = { number: 42, url: '', state: 'open', base: 'main', branch: 'topic', fork: false, role: 'reviewer' };
   const room = new TestRoom({ choices: { pull } }).wait(MINUTE);
   expect(room.state.work.pull).toEqual(pull);
-  expect(room.card).toContain('reviews #42');
+  expect(room.card).toContain('pull request #42');
   expect(room.card).not.toContain('is open');
   expect(summarize({ n: 1, state: room.state }).pullRequest).toEqual({
     number: 42,

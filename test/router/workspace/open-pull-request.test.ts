@@ -139,7 +139,7 @@ describe('in the middle', () => {
   test.each(['commit', 'push', 'open'])('an end during the %s removes the worktree last', (op) => {
     const room = offered().click(OPEN).until(op).command('end').until('finish');
     expect(room.steps).toEqual(['commit', 'push', 'open']);
-    expect(room.work().last).toMatch(/Ended by Dana.*#42 is open/);
+    expect(room.work().last).toMatch(/Ended by Dana.*pull request #42: /);
   });
 
   test('a failure after the end is offered again on resume', () => {

@@ -14,6 +14,11 @@ export function followUpOf({ work }: RoomState): FollowUp | undefined {
   return work.pull?.followUp;
 }
 
+/** A room that has ended, or only reviews, does not poll. So it cannot know that its pull request is still open. */
+export function knownPullState({ open, work: { pull } }: RoomState): RoomPullRequest['state'] | undefined {
+  return pull?.state === 'open' && (!open || pull.role === 'reviewer') ? undefined : pull?.state;
+}
+
 /** Whether the room must stay open for its pull request. */
 export function awaitsMerge(state: RoomState): boolean {
   const pull = followedPull(state);
