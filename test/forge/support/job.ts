@@ -69,6 +69,12 @@ export async function startJob(t, type, options = {}) {
     async expectFinished(worktree: string) {
       await waitFor(() => channel().some((text) => /^#1 was merged.*\$\d/.test(text)));
       await waitFor(() => !existsSync(worktree) && shop.worktree() === undefined);
+      // Edits are paced, so these can come after the last post.
+      await waitFor(() => channel().some((text) => text.includes('Ended with its pull request')));
+      await waitFor(() => {
+        expect(new Set(world.posts().flatMap(({ buttons }) => buttons))).toEqual(new Set(['Transcript', 'Resume']));
+        return true;
+      });
 
       const pulls = await forge.pulls();
       expect(pulls).toMatchObject([{ title: 'Mend add', author: BOT, state: 'merged', base: 'main' }]);
@@ -100,7 +106,6 @@ export async function startJob(t, type, options = {}) {
         expect(channel().join('\n').split(news).length - 1, `How often the room says “${news}”`).toBe(1);
 
       expect(channel()).toEqual([...new Set(channel())]);
-      expect(new Set(world.posts().flatMap(({ buttons }) => buttons))).toEqual(new Set(['Transcript', 'Resume']));
 
       const launches = JSON.stringify(world.clis.launches('claude'));
       for (const text of [launches, ...heard, ...channel(), world.logs()]) expect(text).not.toContain(forge.token);
