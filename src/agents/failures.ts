@@ -30,6 +30,11 @@ export class OutOfTurnError extends Error {
   }
 }
 
+/** Deferred, so that a reply which came in the same piece of output is reported first. */
+export function failOutOfTurn(child: { fail(error: unknown): void }): void {
+  setImmediate(() => child.fail(new OutOfTurnError()));
+}
+
 /** Classifies an error that a CLI reported. Replies are never passed here, so talk about limits triggers nothing. */
 export function classifyError(message: string, status?: number | null): Failure['kind'] {
   if (words.CONTEXT_FULL.test(message)) return 'context-full';

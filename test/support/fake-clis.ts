@@ -53,6 +53,8 @@ export type Step =
   | { spawn: 'child' | 'detached' }
   /** Once the turn has ended and this gate is open, starts a turn of its own. */
   | { goOnAfter: string }
+  /** As the last step: starts a turn of its own, in the same write as the end of this one. */
+  | { goOnAtOnce: true }
   /** Prints a banner, an unknown event and a retry notice. */
   | { noise: true }
   /** Prints this many characters: as one line, unless told otherwise. */

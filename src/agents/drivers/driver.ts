@@ -98,7 +98,7 @@ export interface TurnReporter {
 /**
  * Speaks one protocol to one process. Failures are thrown as `AgentError`. The caller also waits on `child.broken`, and
  * ends the process after any turn that did not finish, so a driver never has to recover. Work that a driver sees
- * between turns fails the child with `OutOfTurnError`.
+ * between turns fails the child through `failOutOfTurn`.
  */
 export interface CliDriver {
   /** Does the handshake. It spends no tokens. */

@@ -84,6 +84,12 @@ describe.concurrent('nothing runs between turns', () => {
     expect(next.all('blocked')).toMatchObject([{ reasons: [expect.stringContaining('went on working')] }]);
   });
 
+  test.for(['claude', 'codex'])("%s's reply is kept if it goes on in the same moment", async (type, t) => {
+    const { turn, fakes } = await bench(t, type);
+    t.expect(await turn(['Done.', { goOnAtOnce: true }])).toMatchObject({ text: 'Done.' });
+    await until(() => survivors(fakes).length === 0);
+  });
+
   test('files are not looked at until the processes of a stopped turn have ended', async (context) => {
     const { host, start, fakes, seat } = await bench(context, 'exec');
     const turn = start([...FAMILY, { hang: true }]);

@@ -23,6 +23,8 @@ const sessionFolder = path.join(process.env.HOME ?? state, '.fake-sessions', exe
 let ignoresCancel = false;
 let trickling = false;
 let withdrawAt;
+/** Output that is kept back, to be written in one piece. */
+let held;
 let printing = Promise.resolve();
 
 for (const script of ['turns', 'descriptions']) mkdirSync(path.join(folder, script), { recursive: true });
@@ -36,6 +38,7 @@ const flag = (name) => (argv.includes(name) ? argv[argv.indexOf(name) + 1] : und
 const send = (message) => print(`${JSON.stringify(message)}\n`);
 
 function print(text) {
+  if (held) return void held.push(text);
   const pieces = trickling ? [...Buffer.from(text)].map((byte) => Buffer.of(byte)) : [text];
   printing = printing.then(async () => {
     for (const piece of pieces) await new Promise((done) => process.stdout.write(piece, done));
@@ -151,6 +154,14 @@ async function perform(step, protocol) {
     await opened(step.gate);
   } else if (step.goOnAfter) {
     void opened(step.goOnAfter).then(() => protocol.goOn());
+  } else if (step.goOnAtOnce) {
+    held = [];
+    setImmediate(() => {
+      protocol.goOn();
+      const text = held.join('');
+      held = undefined;
+      print(text);
+    });
   } else if (step.hang) {
     await new Promise(() => {});
   } else if (step.ignoreCancel) {

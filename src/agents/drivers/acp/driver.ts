@@ -11,7 +11,7 @@ import { z } from 'zod';
 import { sleep } from '../../../base/clock.ts';
 import { type ChecklistItem, isUnsavedSession, UNSAVED_SESSION } from '../../../router/model/agent.ts';
 import { levelOptions } from '../../catalog/catalog.ts';
-import { AgentError, cliError, OutOfTurnError } from '../../failures.ts';
+import { AgentError, cliError, failOutOfTurn } from '../../failures.ts';
 import { checklistSchema } from '../checklist.ts';
 import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
 import { elicit } from '../elicitation.ts';
@@ -91,8 +91,7 @@ export function createDriver(context: DriverContext): CliDriver {
       if (prompted && params.sessionId === sessionId && noteMode(params.update.currentModeId)) keepLevel();
       return;
     }
-    if (prompted && !running && params && isWork(params.update))
-      return void counted.then(() => setImmediate(() => child.fail(new OutOfTurnError())));
+    if (prompted && !running && params && isWork(params.update)) return void counted.then(() => failOutOfTurn(child));
     if (!running || params?.sessionId !== sessionId) return log.trace('Skipped an update');
     const { update } = params;
     if (update.sessionUpdate === 'plan') return running.turn.checklist(update.entries);

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import pDefer, { type DeferredPromise } from 'p-defer';
 import { tokensIn } from '../../../router/text/format.ts';
 import { CLAUDE_TODO_TOOL } from '../../catalog/main-clis.ts';
-import { AgentError, OutOfTurnError } from '../../failures.ts';
+import { AgentError, failOutOfTurn } from '../../failures.ts';
 import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
 import { answerAfterCompaction, COMPACTION_HOOK } from './compaction.ts';
 import { ClaudeRequests, PLAN_GATE_HOOK } from './control-requests.ts';
@@ -30,7 +30,7 @@ export function createDriver(context: DriverContext): CliDriver {
     if (hook) context.hookFailed?.(hook);
     const { data: message } = claudeMessage.safeParse(raw);
     if (!message) log.debug({ type: 'type' in raw && raw.type }, 'Skipped an unknown event');
-    else if (!running && isWork(message)) child.fail(new OutOfTurnError());
+    else if (!running && isWork(message)) failOutOfTurn(child);
     else if (message.type === 'control_request')
       requests.answer(message, running?.turn).catch((error) => child.fail(error));
     else if (message.type === 'control_cancel_request') requests.withdraw(message.request_id);

@@ -1,7 +1,7 @@
 import pDefer, { type DeferredPromise } from 'p-defer';
 import { messageOf } from '../../../base/errors.ts';
 import type { Access, Protection } from '../../../router/model/agent.ts';
-import { AgentError, cutOff, OutOfTurnError } from '../../failures.ts';
+import { AgentError, cutOff, failOutOfTurn } from '../../failures.ts';
 import { shortPath } from '../../permissions/requests.ts';
 import { readsRoomFolder } from '../../trust/trusted-copy.ts';
 import type { CliDriver, DriverContext, TurnReporter } from '../driver.ts';
@@ -38,7 +38,7 @@ export function createDriver(context: DriverContext): CliDriver {
       if (event.method === 'turn/started') busy.add(event.threadId);
       if (event.method === 'turn/started' && event.threadId !== threadId) usage.addSubagent(event.threadId, call);
       if (event.method === 'turn/completed') busy.delete(event.threadId);
-      if (!running && busy.size > 0) return child.fail(new OutOfTurnError());
+      if (!running && busy.size > 0) return failOutOfTurn(child);
       const isOwn = !('threadId' in event) || event.threadId === threadId;
       if (event.method === 'model/rerouted') usage.reroute(event.threadId, event.toModel);
       // Codex repeats the last total, under its old turn, when a thread is resumed.
@@ -87,8 +87,7 @@ export function createDriver(context: DriverContext): CliDriver {
       }
       case 'turn/completed': {
         running = undefined;
-        // Deferred, so that the reply is reported first.
-        if (busy.size > 0) setImmediate(() => child.fail(new OutOfTurnError()));
+        if (busy.size > 0) failOutOfTurn(child);
         if (event.turn.status === 'completed') {
           state.reply.end();
           return state.done.resolve();
