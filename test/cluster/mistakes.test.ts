@@ -119,6 +119,21 @@ describe.concurrent('a bot with workers', () => {
     await world.privateReply('No worker has offered a workspace yet');
   });
 
+  test('does not ask again what was answered after a restart, before it had heard from the worker', async (t) => {
+    const { redis, world, workers } = await startCluster(t, ['one']);
+    const [one] = workers;
+    one.clis.script('claude', [{ command: 'npm test' }, 'Passed.']);
+    world.command('/room start agents=claude go');
+    await world.post('claude wants to');
+    await redis.stop();
+    await world.restart('SIGKILL');
+    await world.click('Approve');
+    await world.post(/approved/i);
+    await redis.start();
+    await world.post('Passed.');
+    t.expect(world.posts().filter(({ text }) => /^(?!claude is ).*npm test/s.test(text))).toHaveLength(1);
+  });
+
   test('stops a turn that was stopped during an outage, though it has restarted since', async (t) => {
     const { world, redis, workers } = await startCluster(t);
     const [one] = workers;

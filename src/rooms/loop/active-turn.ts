@@ -35,6 +35,7 @@ export class ActiveTurn {
   readonly #deps: RoomDeps;
   readonly #initial: Turn;
   readonly #id: string;
+  readonly #takeRepeat: (id: string) => boolean;
   readonly #tracker: TurnUsageTracker;
   readonly #cancelled = new AbortController();
   #phase: 'waiting' | 'running' | 'steering' | 'over' = 'waiting';
@@ -46,8 +47,9 @@ export class ActiveTurn {
   /** The turn keeps the first host that it uses, as the room may move. */
   #host: Host | undefined;
 
-  constructor(deps: RoomDeps, turn: Turn) {
+  constructor(deps: RoomDeps, turn: Turn, takeRepeat: (id: string) => boolean) {
     this.#deps = deps;
+    this.#takeRepeat = takeRepeat;
     this.#initial = turn;
     this.#id = turnId(deps.loop.state, turn.n);
     this.progress = new TurnProgress(deps, turn);
@@ -162,6 +164,7 @@ export class ActiveTurn {
     const { loop, background, services } = this.#deps;
     const { n: turn, call } = this.#initial;
     if (this.#heldEvents) return void this.#heldEvents.push(event);
+    if ((event.type === 'permission' || event.type === 'inquiry') && this.#takeRepeat(event.id)) return;
     switch (event.type) {
       case 'text':
         this.#tracker.onText();

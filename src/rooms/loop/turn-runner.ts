@@ -1,4 +1,5 @@
 import type { RoomEvent } from '../../router/events.ts';
+import type { QuestionAnswer } from '../../router/model/inquiry.ts';
 import { type Seat, seatOf, turnOf } from '../../router/state.ts';
 import { hostOf, turnId } from '../host-lookup.ts';
 import { ActiveTurn } from './active-turn.ts';
@@ -9,6 +10,8 @@ import type { TurnProgress } from './turn-progress.ts';
 export class TurnRunner {
   readonly #deps: RoomDeps;
   readonly #active = new Map<number, ActiveTurn>();
+  /** What was being asked when the room was loaded, each with a function that sends its answer again, once it has one. */
+  readonly #askedBefore = new Map<string, (() => void) | undefined>();
   #seats: Seat[];
   #idle: boolean;
   #halted = false;
@@ -17,6 +20,8 @@ export class TurnRunner {
     this.#deps = deps;
     this.#seats = deps.loop.state.seats;
     this.#idle = deps.loop.state.floor.idle;
+    const { requests, inquiries = [] } = deps.loop.state;
+    for (const { turn, id } of [...requests, ...inquiries]) this.#askedBefore.set(`${turn} ${id}`, undefined);
   }
 
   get progress(): TurnProgress[] {
@@ -49,7 +54,7 @@ export class TurnRunner {
     for (const turn of state.turns) {
       const active = this.#active.get(turn.n);
       if (active) void active.steer();
-      else this.#active.set(turn.n, new ActiveTurn(this.#deps, turn));
+      else this.#active.set(turn.n, new ActiveTurn(this.#deps, turn, (id) => this.#takeRepeat(`${turn.n} ${id}`)));
     }
   }
 
@@ -69,8 +74,7 @@ export class TurnRunner {
     const { loop, background, services } = this.#deps;
     const { state } = loop;
     if (event.type === 'answered' && turnOf(state, event.turn)) {
-      const answer = (): void =>
-        hostOf(services, state).answer(turnId(state, event.turn), event.id, event.allow, event.reason);
+      const answer = (): void => this.#answer(event.turn, event.id, event.allow, event.reason);
       // A denial's reason goes first, so that the model's next call already has it.
       const steering = event.allow ? undefined : this.#active.get(event.turn)?.steer();
       if (steering) background.add(steering.then(answer));
@@ -80,8 +84,24 @@ export class TurnRunner {
       const reason = answer.kind === 'declined' ? answer.reason : undefined;
       const answers =
         answer.kind === 'answered' ? answer.answers.map(({ picked, text }) => ({ picked, text })) : undefined;
-      hostOf(services, state).answer(turnId(state, turn), id, reason === undefined, reason, answers);
+      this.#answer(turn, id, reason === undefined, reason, answers);
     } else if (event.type === 'ended') background.add(hostOf(services, state).release(state.id));
+  }
+
+  #answer(turn: number, id: string, allow: boolean, reason?: string, answers?: QuestionAnswer[]): void {
+    const { loop, services } = this.#deps;
+    const send = (): void => hostOf(services, loop.state).answer(turnId(loop.state, turn), id, allow, reason, answers);
+    if (this.#askedBefore.has(`${turn} ${id}`)) this.#askedBefore.set(`${turn} ${id}`, send);
+    send();
+  }
+
+  /**
+   * A worker repeats its open requests and inquiries to a bot that has restarted, where a person may have answered
+   * already. Returns whether this is such a repeat, and sends any answer again, as it may not have arrived.
+   */
+  #takeRepeat(key: string): boolean {
+    this.#askedBefore.get(key)?.();
+    return this.#askedBefore.has(key);
   }
 
   #dispatched(): number[] {

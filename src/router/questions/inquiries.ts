@@ -42,7 +42,7 @@ export function currentQuestion({ inquiry, index }: Pick<OpenQuestions, 'inquiry
 export function onInquiry(draft: Draft, turn: Turn, id: string, inquiry: Inquiry, waits: boolean): void {
   const { call } = turn;
   const own = (draft.state.inquiries ?? []).filter((each) => each.call.seat === call.seat);
-  // A worker tells of its open inquiries again when the bot has restarted.
+  // A turn's ending, which outlasts its worker, repeats the inquiries that it did not wait for.
   if (own.some((each) => each.turn === turn.n && each.id === id)) return;
   const text = JSON.stringify(inquiry);
   // A turn that a later message has asked for is not the one that the answer was for.

@@ -22,8 +22,6 @@ type Verdict = Pick<RequestAnswered, 'outcome' | 'by' | 'explanation' | 'grant'>
 
 export function onRequest(draft: Draft, turn: Turn, id: string, request: PermissionRequest): void {
   const { seat, place, asker } = turn.call;
-  // A worker tells of its open requests again when the bot has restarted.
-  if (draft.state.requests.some((open) => open.turn === turn.n && open.id === id)) return;
   const ping = turn.asked ? [] : [asker];
   const known = earlierAnswer(draft.state, { turn: turn.n, request });
   if (known) return emitAnswer(draft, { turn: turn.n, id, request }, known);
