@@ -202,16 +202,22 @@ test('in a worktree, a script that an agent edits does not run, even after kill 
   world.model.script('claude', { read: script }, { write: { path: script, content: 'echo written >> ran' } }, done);
   world.say('claude: change the hook');
   await world.reply('Done.');
+  // The turn that describes the change runs the hook too, so it must be over before the runs are counted.
+  await world.post(/Not committed yet: 2 files/);
 
   await world.restart('SIGKILL');
+  const ran = () => readFileSync(join(shop.worktree(), 'ran'), 'utf8').match(/hook|written/g);
+  const before = ran();
   world.model.script('claude', ticket, { text: 'Filed.' });
   world.say('claude: file it');
   await world.post('create_ticket');
+  expect(ran()).toEqual([...before, 'hook']);
   await world.click('Approve');
   await world.reply('Filed.');
 
   expect(readFileSync(script, 'utf8')).toBe('echo written >> ran');
-  expect(readFileSync(join(shop.worktree(), 'ran'), 'utf8').match(/hook|written/g)).toEqual(['hook', 'hook', 'hook']);
+  expect(before.length).toBeGreaterThanOrEqual(2);
+  expect(ran()).not.toContain('written');
   world.command('/room agents');
   await world.privateReply(
     'skill release, command team:greet, subagent counter, hook UserPromptSubmit, MCP server tickets.',
