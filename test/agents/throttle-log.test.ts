@@ -6,6 +6,7 @@ import { AgentError } from '../../src/agents/failures.ts';
 import { watchForThrottle } from '../../src/agents/launch/throttle-log.ts';
 import type { Child } from '../../src/process/child.ts';
 import type { Failure } from '../../src/router/model/agent.ts';
+import { TestClock } from '../support/clock.ts';
 import { tempFolder } from '../support/folders.ts';
 import { until } from '../support/wait.ts';
 
@@ -16,7 +17,7 @@ function watched() {
   onTestFinished(() => exited.resolve());
   const failures: Failure[] = [];
   const child = { exited: exited.promise, fail: (error: AgentError) => failures.push(error.failure) };
-  const explain = watchForThrottle(file, child as unknown as Child);
+  const explain = watchForThrottle(file, child as unknown as Child, new TestClock());
   /** Writes a few bytes at a time, and lets the watcher see each piece. */
   async function write(text: string, size = 9) {
     const bytes = Buffer.from(text);
@@ -79,13 +80,15 @@ test.for([
   ['QUOTA_EXHAUSTED', '7200000', 'out-of-quota', /reset after 7200s/],
   ['QUOTA_EXHAUSTED', '2000', 'throttled', /reset after 2s/],
   ['MODEL_CAPACITY_EXHAUSTED', 'undefined', 'throttled', /CAPACITY/],
-] as const)('a 429 whose logged reason is %s, with a delay of %s, is %s', ([reason, delay, kind, words]) => {
+] as const)('a 429 whose logged reason is %s, with a delay of %s, is %s', async ([reason, delay, kind, words]) => {
   const { file, explain } = watched();
   const error = `TerminalQuotaError: Exhausted.${STACK} {\n  retryDelayMs: ${delay},\n  reason: '${reason}',\n}`;
+  // The entry is written after the answer has come.
+  const explained = explain(new AgentError({ kind: 'throttled', message: 'Exhausted.' }));
   appendFileSync(file, entry(`Error when talking to Gemini API ${error}`, 'ERROR'));
-  expect(explain(new AgentError({ kind: 'throttled', message: 'Exhausted.' }))).toMatchObject({
+  expect(await explained).toMatchObject({
     failure: { kind, message: expect.stringMatching(words) },
   });
   const other = new AgentError({ kind: 'throttled', message: 'Another error.' });
-  expect(explain(other)).toBe(other);
+  expect(await explain(other)).toBe(other);
 });

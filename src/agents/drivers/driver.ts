@@ -120,3 +120,6 @@ export interface CliDriver {
   /** Reports the usage that the CLI wrote to a file as it ended. Never rejects. */
   readUsage?(): Promise<void>;
 }
+
+/** Gemini writes its log in the background, so an entry can arrive this long after the answer that it is about. */
+export const LOG_DELAY_MS = 100;

@@ -83,7 +83,7 @@ export async function launch(options: LaunchOptions): Promise<LaunchedAgent> {
   const { child, repository } = started;
   let explain = (error: unknown): unknown => error;
   try {
-    if (logFile) explain = watchForThrottle(logFile, child);
+    if (logFile) explain = watchForThrottle(logFile, child, options.clock);
   } catch (error) {
     log.warn({ err: error }, 'Could not watch the log, so the agent will wait out throttles by itself');
   }
@@ -101,7 +101,10 @@ export async function launch(options: LaunchOptions): Promise<LaunchedAgent> {
     repository,
     child,
   });
-  const run: CliDriver['run'] = (...args) => driver.run(...args).catch((error) => Promise.reject(explain(error)));
+  const run: CliDriver['run'] = (...args) =>
+    driver.run(...args).catch(async (error: unknown) => {
+      throw await explain(error);
+    });
   return { ...started, driver: { ...driver, run } };
 }
 

@@ -1,7 +1,9 @@
 import { closeSync, fstatSync, ftruncateSync, openSync, readSync, watch } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
+import { type Clock, sleep } from '../../base/clock.ts';
 import type { Child } from '../../process/child.ts';
 import type { Failure } from '../../router/model/agent.ts';
+import { LOG_DELAY_MS } from '../drivers/driver.ts';
 import { AgentError, classifyError } from '../failures.ts';
 
 /** Gemini waits out a throttle or an outage for minutes, and says so only in its debug log. */
@@ -14,7 +16,7 @@ export interface ThrottleLog {
  * Fails the child's turn when the log shows repeated retries, so that the room can show that it is waiting. Returns a
  * function that corrects a turn's error with the reason that only the log gives.
  */
-export function watchForThrottle(file: string, child: Child): (error: unknown) => unknown {
+export function watchForThrottle(file: string, child: Child, clock: Clock): (error: unknown) => Promise<unknown> {
   // Opened once, as the agent could put a link to another file in its place.
   let log: number | undefined = openSync(file, 'r+');
   const decoder = new StringDecoder();
@@ -48,8 +50,9 @@ export function watchForThrottle(file: string, child: Child): (error: unknown) =
     if (log !== undefined) closeSync(log);
     log = undefined;
   });
-  return (error) => {
+  return async (error) => {
     if (!(error instanceof AgentError) || error.failure.kind !== 'throttled') return error;
+    await sleep(clock, LOG_DELAY_MS);
     readEntries();
     return finalError.includes(error.message) ? new AgentError(withReason(error.failure, finalError)) : error;
   };

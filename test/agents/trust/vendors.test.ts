@@ -6,6 +6,7 @@ import { reportFailedServers } from '../../../src/agents/drivers/acp/gemini-trus
 import * as codex from '../../../src/agents/settings/codex.ts';
 import * as gemini from '../../../src/agents/settings/gemini.ts';
 import { writeFiles } from '../../clis/support/home.ts';
+import { TestClock } from '../../support/clock.ts';
 import { tempFolder } from '../../support/folders.ts';
 
 type Files = Record<string, string | object>;
@@ -262,7 +263,7 @@ describe('gemini', () => {
     expect(setupOf(gemini, {}, { user }).files).not.toHaveProperty(['extensions/mine']);
   });
 
-  test('every server has failed if Gemini tried none', () => {
+  test('every server has failed if Gemini tried none', async () => {
     const log = join(tempFolder(), 'cli.log');
     writeFileSync(log, '[DEBUG] Hook registry initialized with 0 hook entries\n');
     const repository = [
@@ -271,7 +272,12 @@ describe('gemini', () => {
       { kind: 'skill', name: 'c' },
     ];
     const failed: string[] = [];
-    reportFailedServers({ env: { GEMINI_DEBUG_LOG_FILE: log }, repository, serverFailed: (name) => failed.push(name) });
+    await reportFailedServers({
+      env: { GEMINI_DEBUG_LOG_FILE: log },
+      clock: new TestClock(),
+      repository,
+      serverFailed: (name) => failed.push(name),
+    });
     expect(failed).toEqual(['a']);
   });
 });

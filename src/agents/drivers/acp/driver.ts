@@ -204,7 +204,7 @@ export function createDriver(context: DriverContext): CliDriver {
         const opened = await openSession();
         source.model ??= modelOf(opened);
         await configure(opened);
-        reportFailedServers(context);
+        await reportFailedServers(context);
       } catch (error) {
         throw new AgentError(toFailure(error));
       }
@@ -228,9 +228,8 @@ export function createDriver(context: DriverContext): CliDriver {
         const sum = usage && !reply.hasUsage ? { ...callOf(row, usage, total), summed: true } : undefined;
         reply.hasUsage ||= Boolean(sum?.output);
         running = undefined;
-        counted = meter.end(sum, row.usageIsLastCall && reply.calls.size > 0);
+        counted = meter.end(sum, row.usageIsLastCall && reply.calls.size > 0).then(() => reportFailedHooks(context));
         await counted;
-        reportFailedHooks(context);
         if (usage && row.usageIsCumulative) total = usage;
         const failure = failureOfReply(reply, stopReason, usage);
         if (!failure || failure.kind === 'cut-off') reportSession(turn);

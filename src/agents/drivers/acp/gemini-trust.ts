@@ -1,13 +1,14 @@
 import { dirname } from 'node:path';
+import { type Clock, sleep } from '../../../base/clock.ts';
 import { readRegularFile } from '../../../base/read-file.ts';
-import type { DriverContext } from '../driver.ts';
+import { type DriverContext, LOG_DELAY_MS } from '../driver.ts';
 
 /** Tells which of a repository's MCP servers did not start. Gemini says so only in its log, as a session opens. */
-export function reportFailedServers({ env, repository = [], serverFailed }: DriverContext): void {
+export async function reportFailedServers({ env, clock, repository = [], serverFailed }: DriverContext): Promise<void> {
   const file = env.GEMINI_DEBUG_LOG_FILE;
   const servers = repository.filter(({ kind, leftOut }) => kind === 'MCP server' && !leftOut);
   if (!file || servers.length === 0) return;
-  const log = logAt(file);
+  const log = await logAt(file, clock);
   // Gemini logs this once it has tried its servers, and not if it may start none.
   const triedNone = !log.includes('MCP context refresh');
   for (const { name } of servers) {
@@ -17,14 +18,16 @@ export function reportFailedServers({ env, repository = [], serverFailed }: Driv
 }
 
 /** Tells which events have had a hook fail. Gemini also says that only in its log. */
-export function reportFailedHooks({ env, repository = [], hookFailed }: DriverContext): void {
+export async function reportFailedHooks({ env, clock, repository = [], hookFailed }: DriverContext): Promise<void> {
   const file = env.GEMINI_DEBUG_LOG_FILE;
   if (!file || !repository.some(({ kind, leftOut }) => kind === 'hook' && !leftOut)) return;
-  for (const [, event = ''] of logAt(file).matchAll(/Hook execution for (\w+): \d+ succeeded, [1-9]\d* failed/g))
+  const log = await logAt(file, clock);
+  for (const [, event = ''] of log.matchAll(/Hook execution for (\w+): \d+ succeeded, [1-9]\d* failed/g))
     hookFailed?.(event);
 }
 
-function logAt(file: string): string {
+async function logAt(file: string, clock: Clock): Promise<string> {
+  await sleep(clock, LOG_DELAY_MS);
   try {
     return readRegularFile(file, { within: dirname(file) }) ?? '';
   } catch {
