@@ -44,6 +44,12 @@ export function contributionsOf(state: RoomState, scope: 'uncommitted' | 'all'):
   return contributions.filter(({ turn, committed }) => !isUndone(state, turn) && (scope === 'all' || !committed));
 }
 
+/** The agent of the latest change that has not been undone. */
+export function lastAuthor(state: RoomState): RoomState['work']['author'] {
+  const last = contributionsOf(state, 'all').findLast(({ access }) => access);
+  return last?.access ? { seat: last.seat, access: last.access } : state.work.author;
+}
+
 /** The public names of those who asked for the changes, and of the agents that made them. */
 export function creditsOf(state: RoomState, scope: 'uncommitted' | 'all'): { people: string[]; agents: string[] } {
   const contributions = contributionsOf(state, scope);

@@ -1,6 +1,6 @@
 import { isBusy, speakingTurns } from '../activity.ts';
 import { SYNC } from '../branches/incoming.ts';
-import { contributionsOf } from '../commit-text/credits.ts';
+import { contributionsOf, lastAuthor } from '../commit-text/credits.ts';
 import { cancelDescribing } from '../commit-text/describing-turn.ts';
 import type { Draft } from '../draft.ts';
 import { runningFlow } from '../flows/flow.ts';
@@ -92,13 +92,11 @@ export function onUndo(draft: Draft, done: TaskResult<'undo'>): void {
 
 /** Pings, failed checks and conflicts go to those whose changes are still there. */
 function followAuthors(draft: Draft, { turn, direction }: TaskResult<'undo'>): void {
-  const last = contributionsOf(draft.state, 'all').findLast(({ access }) => access);
-  if (last?.access) draft.changeWork({ author: { seat: last.seat, access: last.access } });
   const open = contributionsOf(draft.state, 'uncommitted');
   const kept = (draft.state.work.toPing ?? []).filter(({ id }) => open.some(({ people }) => people[0]?.id === id));
   const back = direction === 'redo' ? open.find((each) => each.turn === turn)?.people[0] : undefined;
   const toPing = back ? distinct([...kept, back]) : kept;
-  draft.changeWork({ toPing: toPing.length > 0 ? toPing : null });
+  draft.changeWork({ author: lastAuthor(draft.state), toPing: toPing.length > 0 ? toPing : null });
 }
 
 function refuseIfBusy(draft: Draft, direction: Direction): boolean {

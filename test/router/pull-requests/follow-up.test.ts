@@ -330,34 +330,6 @@ describe('findings wait', () => {
   });
 });
 
-describe('a fix is charged and credited to whoever asked for the last change that stands', () => {
-  const byLee = () => new FollowedRoom().say('codex try it', { author: lee }).change();
-  function undo(room) {
-    room.version = 'a01';
-    return room.command('undo').work();
-  }
-  function redo(room) {
-    room.version = 'a02';
-    return room.command('redo').work();
-  }
-  function openedAfterQuestion() {
-    const room = new FollowedRoom({ opens: false }).say('codex why?', { author: lee }).answerWith('So.');
-    return room.press('Open pull request');
-  }
-
-  test.each([
-    ["a second person's change", () => byLee().press('Push'), 'codex', 'Lee Park'],
-    ['a change that was undone', () => undo(byLee()), 'claude', 'Dana'],
-    ['a change that was redone', () => redo(undo(byLee())).press('Push'), 'codex', 'Lee Park'],
-    ['a question before the pull request', openedAfterQuestion, 'claude', 'Dana'],
-  ])('after %s', (_, setUp, agent, name) => {
-    const room = setUp().poll({ runs: [failed()] });
-    expect(room.state.turns).toMatchObject([{ call: { seat: agent, asker: { name } } }]);
-    expect(room.change().pings.at(-1)).toBe(name);
-    expect(room.state.questions.at(-1).view.code.match(/Requested-by: .*/g)).toEqual([`Requested-by: ${name}`]);
-  });
-});
-
 describe("someone else's push", () => {
   const found = {
     pull: { state: 'open', commit: 'theirs', base: 'main' },

@@ -21,6 +21,27 @@ function nextFix(room) {
   return `${call.seat} for ${call.asker.name}`;
 }
 
+describe('a fix is charged and credited to whoever asked for the last change that stands', () => {
+  const changed = () => changeByLee(new FollowedRoom());
+  const undone = () => goBack(changed(), 'undo', 'a01');
+  function openedAfterQuestion() {
+    const room = new FollowedRoom({ opens: false }).say('codex why?', { author: lee }).answerWith('So.');
+    return room.press('Open pull request');
+  }
+
+  test.each([
+    ["a second person's change", () => changed().press('Push'), 'codex', 'Lee Park'],
+    ['a change that was undone', undone, 'claude', 'Dana'],
+    ['a change that was redone', () => goBack(undone(), 'redo', 'a02').press('Push'), 'codex', 'Lee Park'],
+    ['a question before the pull request', openedAfterQuestion, 'claude', 'Dana'],
+  ])('after %s', (_, setUp, agent, name) => {
+    const room = setUp().poll({ runs: [failed()] });
+    expect(room.state.turns).toMatchObject([{ call: { seat: agent, asker: { name } } }]);
+    expect(room.change().pings.at(-1)).toBe(name);
+    expect(shown(room).match(/Requested-by: .*/g)).toEqual([`Requested-by: ${name}`]);
+  });
+});
+
 describe('after an undo', () => {
   const undone = () => goBack(stopChangeByLee(new FollowedRoom({ opens: false })), 'undo', 'a01');
 

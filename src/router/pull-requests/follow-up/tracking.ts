@@ -1,5 +1,5 @@
 import { failedHold, hasTask } from '../../activity.ts';
-import { contributionsOf } from '../../commit-text/credits.ts';
+import { contributionsOf, lastAuthor } from '../../commit-text/credits.ts';
 import type { Draft } from '../../draft.ts';
 import type { Input } from '../../inputs.ts';
 import type { Person } from '../../model/chat.ts';
@@ -46,8 +46,8 @@ function ownersOf(state: RoomState): Pick<FollowUp, 'asker' | 'author'> | undefi
   const last = contributions.findLast(({ people }) => people.length > 0)?.people[0] ?? state.members[0] ?? state.asker;
   const followUp = followUpOf(state);
   const asker = followUp && last?.id === followUp.replaced ? followUp.asker : last;
-  const { seat, access } = contributions.findLast((each) => each.access) ?? state.work.author ?? {};
-  return asker && { asker: personOf(asker), ...(seat && access && { author: { seat, access } }) };
+  const author = lastAuthor(state);
+  return asker && { asker: personOf(asker), ...(author && { author }) };
 }
 
 function trackPeople(draft: Draft, before: RoomState, input: Input): void {
