@@ -198,11 +198,12 @@ test('in a worktree, a script that an agent edits does not run, even after kill 
   world.model.script('claude', { text: 'First.' });
   world.command('/room start agents=claude Hello');
   await world.reply('First.');
+  // The turn that describes a change runs the hook too, so each must be over before the next step.
+  await world.post(/Not committed yet: 1 file/);
   const script = join(shop.worktree(), 'tools/hook.sh');
   world.model.script('claude', { read: script }, { write: { path: script, content: 'echo written >> ran' } }, done);
   world.say('claude: change the hook');
   await world.reply('Done.');
-  // The turn that describes the change runs the hook too, so it must be over before the runs are counted.
   await world.post(/Not committed yet: 2 files/);
 
   await world.restart('SIGKILL');
@@ -216,7 +217,7 @@ test('in a worktree, a script that an agent edits does not run, even after kill 
   await world.reply('Filed.');
 
   expect(readFileSync(script, 'utf8')).toBe('echo written >> ran');
-  expect(before.length).toBeGreaterThanOrEqual(2);
+  expect(before).toEqual(['hook', 'hook', 'hook', 'hook']);
   expect(ran()).not.toContain('written');
   world.command('/room agents');
   await world.privateReply(
