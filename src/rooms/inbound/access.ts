@@ -49,6 +49,17 @@ export async function mayApprove(deps: AccessDeps, actor: Actor, workspace: Work
   return passes(deps, actor, workspace, approverLists(deps.services.config, workspace));
 }
 
+/** Whether this person, in this place, may learn that the room exists. A private thread's room shows only inside it. */
+export async function maySee(
+  deps: AccessDeps,
+  actor: Actor,
+  { place, settings }: { place: Place; settings: WorkspaceRef },
+): Promise<boolean> {
+  if (place.platform !== actor.place.platform || place.channel !== actor.place.channel) return false;
+  if (!(await mayUse(deps, actor, settings))) return false;
+  return place.thread === actor.place.thread || !(await deps.sender.platform.isPrivateThread?.(place));
+}
+
 /** Throws a `Refusal` unless the person may use the room. */
 export async function checkRoomAccess(deps: AccessDeps, actor: Actor, { settings }: RoomState): Promise<void> {
   if (!(await mayUse(deps, actor, settings))) throw leftOutRefusal(actor);

@@ -24,7 +24,7 @@ import { seatFor } from '../opening/room-setup.ts';
 import { Refusal } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
 import { usageCommand } from '../usage-command.ts';
-import { type Actor, checkRoomAccess, mayApprove, mayUse, usableWorkspaces } from './access.ts';
+import { type Actor, checkRoomAccess, mayApprove, maySee, mayUse, usableWorkspaces } from './access.ts';
 import { runMessageMiddleware } from './middleware.ts';
 import { startedLater } from './stored-messages.ts';
 
@@ -121,8 +121,8 @@ export class CommandHandler {
 
   async #usage(command: Command, message: Message): Promise<BotMessage> {
     const approver = await mayApprove(this.#deps, message, {});
-    const maySee = await usableWorkspaces(this.#deps, message);
-    return usageCommand(this.#deps.services, command, message, { approver, maySee });
+    const isUsable = await usableWorkspaces(this.#deps, message);
+    return usageCommand(this.#deps.services, command, message, { approver, maySee: isUsable });
   }
 
   #agentsFor(room: Room | undefined): AgentProfile[] {
@@ -154,12 +154,9 @@ export class CommandHandler {
 
   /** The channel's open rooms that this person may use. That a private room exists is not revealed. */
   async #roomsFor(actor: Actor): Promise<Room[]> {
-    const { registry, sender } = this.#deps;
-    const rooms = registry.openIn(actor.place.channel);
-    const isHidden = async ({ state }: Room): Promise<boolean | undefined> =>
-      !(await mayUse(this.#deps, actor, state.settings)) || sender.platform.isPrivateThread?.(state.place);
-    const hidden = await Promise.all(rooms.map(isHidden));
-    return rooms.filter((_, index) => !hidden[index]);
+    const rooms = this.#deps.registry.openIn(actor.place.channel);
+    const visible = await Promise.all(rooms.map(({ state }) => maySee(this.#deps, actor, state)));
+    return rooms.filter((_, index) => visible[index]);
   }
 
   async #noRoomNotice(name: Command['name'], actor: Actor): Promise<BotMessage> {

@@ -4,9 +4,9 @@ import { readMarkers } from '../../router/text/markers.ts';
 import { messageCause } from '../../store/store.ts';
 import { refusalNotice } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
+import { asksNothing } from '../resuming/ended-rooms.ts';
 import { mayUse } from './access.ts';
 import { contextForEdit } from './context.ts';
-import { asksNothing } from './ended-rooms.ts';
 import { runEditMiddleware } from './middleware.ts';
 import { findStoredMessage, startedLater } from './stored-messages.ts';
 

@@ -4,10 +4,10 @@ import { notice } from '../../router/model/views.ts';
 import type { RoomState } from '../../router/state.ts';
 import { isThanks } from '../../router/text/thanks.ts';
 import { messageCause } from '../../store/store.ts';
+import { checkRoomAccess, mayUse } from '../inbound/access.ts';
+import { toLocalTime } from '../inbound/catch-up-tracker.ts';
 import type { Room } from '../loop/room.ts';
 import type { InboundDeps } from '../registry.ts';
-import { checkRoomAccess, mayUse } from './access.ts';
-import { toLocalTime } from './catch-up-tracker.ts';
 
 /** Reopens the room whose post a message was sent as a Reply to, since a new room would not have its files. */
 export async function reopenForReply(deps: InboundDeps, message: Message): Promise<Room | undefined> {
