@@ -6,6 +6,8 @@ interface Markers {
   done: boolean;
   /** The paths in every `[FILE: …]` that counts. */
   files: string[];
+  /** The texts in every `[REMEMBER: …]` that counts. */
+  remember: string[];
   /** The message without the markers that count. */
   text: string;
 }
@@ -13,11 +15,12 @@ interface Markers {
 export function readMarkers(message: string, dialect: Dialect): Markers {
   const text = message.trimEnd();
   const found = Array.from(text.matchAll(MARKER), toMarker);
-  if (found.length === 0) return { next: [], done: false, files: [], text };
+  if (found.length === 0) return { next: [], done: false, files: [], remember: [], text };
   const markers = counting(text, inProse(text, found, findLiterals(text, dialect)));
   return {
     next: markers.flatMap(({ word, names }) => (word === 'next' ? (names ?? []) : [])),
     files: markers.flatMap(({ word, names }) => (word === 'file' ? (names ?? []) : [])),
+    remember: markers.flatMap(({ word, names }) => (word === 'remember' ? (names ?? []) : [])),
     done: markers.some((marker) => marker.word === 'done'),
     text: without(text, markers),
   };
@@ -45,13 +48,24 @@ interface Marker {
 }
 
 // Every repeat is bounded, so a search takes time in proportion to the text. `[Next: Setup](url)` is a link.
-const MARKER =
-  /\\?\[[ \t*_]{0,8}(?:(done)[ \t*_\\]{0,8}|(next|file)[ \t*_\\]{0,8}[:：]((?:[^[\]\n]|\[[^[\]\n]{1,60}\]){1,300}))\](?!\()/gi;
-const MARKER_OPENING = /^\[[ \t*_]{0,8}(?:(?:done|next|file)[^\]\n]{0,310})?$/i;
+const MARKER_BODIES = [
+  /(done)[ \t*_\\]{0,8}/,
+  /(next|file)[ \t*_\\]{0,8}[:：]((?:[^[\]\n]|\[[^[\]\n]{1,60}\]){1,300})/,
+  // Far above a note's limit, so that a text which is too long is found, and refused.
+  /remember[ \t*_\\]{0,8}[:：]([^[\]]{0,100000}(?:\[[^[\]\n]{0,200}\][^[\]]{0,100000}){0,50})/,
+].map(({ source }) => source);
+const MARKER = new RegExp(String.raw`\\?\[[ \t*_]{0,8}(?:${MARKER_BODIES.join('|')})\](?!\()`, 'gi');
+const MARKER_OPENING =
+  /^\[[ \t*_]{0,8}(?:(?:done|next|file)[^\]\n]{0,310}|remember[ \t*_\\]{0,8}(?:[:：][^\]]{0,1000})?)?$/i;
 
 function toMarker(match: RegExpExecArray): Marker {
   const span = { start: match.index, end: match.index + match[0].length };
   if (match[1]) return { ...span, word: match[1].toLowerCase() };
+  if (match[4] !== undefined) {
+    // Bold around the marker's word ends after its colon, and an escaped bracket leaves its backslash.
+    const text = match[4].replace(/^[*_]{1,3}\s|\\$/g, '').trim();
+    return { ...span, word: 'remember', names: text === '' ? [] : [text] };
+  }
   if (match[2]?.toLowerCase() === 'file') {
     const path = (match[3] ?? '').replace(/\\(?=[_*]|$)/g, '').replace(/^[\s*`"]+|[\s*`"]+$/g, '');
     return { ...span, word: 'file', names: path === '' ? [] : [path] };

@@ -27,7 +27,7 @@ describe('a marker counts, and leaves no trace', () => {
     ['> quoted\n\n[NEXT: a]', ['a'], false, '> quoted'],
     ['A lone ` tick [NEXT: a]', ['a'], false, 'A lone ` tick'],
   ])('%j', (message, next, done, text) => {
-    expect(readMarkers(message, 'markdown')).toEqual({ next, done, files: [], text });
+    expect(readMarkers(message, 'markdown')).toEqual({ next, done, files: [], remember: [], text });
   });
 });
 
@@ -49,7 +49,7 @@ describe('a marker is only text', () => {
     'See [Next: Setup](https://example.com)',
     'Nobody: [NEXT: ]',
   ])('%j', (message) => {
-    expect(readMarkers(message, 'markdown')).toEqual({ next: [], done: false, files: [], text: message });
+    expect(readMarkers(message, 'markdown')).toEqual({ next: [], done: false, files: [], remember: [], text: message });
   });
 });
 

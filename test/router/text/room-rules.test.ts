@@ -3,7 +3,7 @@ import { rulesOf } from '../../../src/router/text/prompt.ts';
 import { seat, TestRoom } from '../test-room.ts';
 import { BUILD, TestWorkspaceRoom } from '../test-workspace-room.ts';
 
-const rulesIn = ({ state }, inputs?) => rulesOf(state, state.turns[0], inputs);
+const rulesIn = ({ state }, inputs?) => rulesOf(state, state.turns[0], { inputs });
 
 test('the rules are whole in every turn, and say which parts the prompt leaves out', () => {
   const room = new TestRoom({ topic: 'hello', prompt: 'Ship small.', seats: [seat('a', { role: 'You review.' })] });
