@@ -13,6 +13,7 @@ import { END_BARRED_AFTER_MS, endIfBarred, stopRemovedPeople } from './inbound/l
 import { MissedMessages } from './inbound/missed-messages.ts';
 import { mayOpenRoom, type ParsedInput, parseText } from './inbound/parse-input.ts';
 import type { Room } from './loop/room.ts';
+import { postLeftAnnouncements } from './memory/announcements.ts';
 import { sendDirectNotices } from './outbox/direct-notices.ts';
 import { rerouteQuestions } from './outbox/find-approvers.ts';
 import { Sender } from './outbox/sender.ts';
@@ -170,6 +171,7 @@ export class PlatformRooms {
         background.add(registry.channelLanes.run(room.state.place.channel, () => room.start()));
       this.#inEachRoom(endIfBarred);
       this.#inEachRoom(stopRemovedPeople);
+      background.add(postLeftAnnouncements(this.#deps));
     }
     this.#missedMessages.fetchAll();
     this.#ready.resolve();

@@ -10,6 +10,8 @@ import type { DecisionContext, Input, Opening } from './inputs.ts';
 import { addNote } from './jobs/job.ts';
 import { followJob, postProgress } from './jobs/progress.ts';
 import { onTick, postCard } from './lifecycle.ts';
+import { recordTurnNotes } from './memory/briefing.ts';
+import { onRemembered, proposeNotes } from './memory/proposals.ts';
 import { askedTopic } from './messages/asked-topic.ts';
 import { addContext, hasContent } from './messages/context.ts';
 import { giveUpErasing, onDeleted, onNotErased } from './messages/deletion.ts';
@@ -133,7 +135,10 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
     case 'task-done':
     case 'task-succeeded':
     case 'task-failed':
+    case 'remembered':
       return onTask(draft, input);
+    case 'memory-changed':
+      return void draft.post(draft.state.place, input.view);
     case 'host': {
       const task = draft.state.tasks.find(({ id }) => id === input.wantedBy);
       return task && onTaskHost(draft, task, input.host);
@@ -194,7 +199,8 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
       recordFolderStatus(draft, place, input);
       reportInputs(draft, place, input);
       tellToCarryOn(draft, turn);
-      const briefed = briefingOf(draft.state, turn).map(fingerprint);
+      if (input.memory) recordTurnNotes(draft, place, input.memory);
+      const briefed = briefingOf(draft.state, turn, input.memory?.notes).map(fingerprint);
       const upTo = (turn.call.step ? draft.state.flow?.blindAt : undefined) ?? draft.state.entries;
       const budget = { day: draft.sharedBudgets?.today, limit: limitOfTurn(draft, turn) };
       const setUp = { before: input.version, model: seatOf(draft.state, seat)?.picked };
@@ -232,7 +238,8 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
       return withdrawInquiry(draft, turn, input.id);
     case 'finished': {
       const text = takeAnswers(draft, turn, withoutFileLinks(input.text, draft.state.work.checkout?.folder));
-      return parkAskingStep(draft, turn, text, input.usage) ? undefined : onReply(draft, turn, text, input.usage);
+      if (!parkAskingStep(draft, turn, text, input.usage)) onReply(draft, turn, text, input.usage);
+      return proposeNotes(draft, turn.call, text);
     }
     case 'failed':
       return onFailure(draft, turn, input);
@@ -244,6 +251,7 @@ function onTask(draft: Draft, input: Extract<Input, { task: number }>): void {
   if (!task) return;
   draft.emit({ type: 'task-done', task: task.id });
   if (input.type === 'task-succeeded') onTaskSucceeded(draft, input.result);
+  else if (task.op === 'remember') onRemembered(draft, task, input);
   else if (task.op === 'fetch' || task.op === 'collect') onFiles(draft, task, 'files' in input ? input.files : []);
   else if (input.type !== 'task-failed' || task.op === 'discard') return;
   else if (task.op === 'redact' || task.op === 'erase') onNotErased(draft, task, input.problem);

@@ -1,4 +1,5 @@
 import type { FlowProgress } from './flows/flow.ts';
+import type { ChannelMemoryState } from './memory/channel-note.ts';
 import type { Failure, Usage } from './model/agent.ts';
 import type { AuditRecord } from './model/audit.ts';
 import type { Person, Place } from './model/chat.ts';
@@ -86,6 +87,7 @@ export type RoomEvent =
   | { type: 'turn-told'; turn: number; id: string; answer: InquiryAnswer; entries: number[] }
   | { type: 'file-held'; file: HeldFile }
   | { type: 'file-settled'; post: number }
+  | { type: 'channel-memory'; change: ChannelMemoryState }
   | { type: 'granted'; grant: Grant }
   /** An item was added to the outbox. */
   | { type: 'owed'; errand: OutboxItem }

@@ -163,6 +163,8 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
       return { ...state, heldFiles: [...state.heldFiles, event.file] };
     case 'file-settled':
       return { ...state, heldFiles: state.heldFiles.filter(({ post }) => post !== event.post) };
+    case 'channel-memory':
+      return { ...state, channelMemory: { ...state.channelMemory, ...event.change } };
     case 'granted':
       return { ...state, grants: [...state.grants, event.grant] };
     case 'owed':
@@ -325,7 +327,8 @@ function delivered(state: RoomState, event: RoomEvent & { type: 'delivered' }): 
   const outbox = state.outbox.filter((each) => each !== item);
   if (item?.op === 'post' && item.keep && message !== undefined) {
     const place = moved ? state.place : item.place;
-    const shown = { post: id, place, message, ...(item.view.kind === 'question' && { question: true }) };
+    const asks = item.view.kind === 'question' || state.channelMemory?.proposals?.some(({ post }) => post === id);
+    const shown = { post: id, place, message, ...(asks && { question: true }) };
     return { ...state, outbox, shown: [...state.shown, shown] };
   }
   if (item?.op === 'settle' && item.quotes !== undefined) {

@@ -1,4 +1,6 @@
 import type { Activity } from './jobs/progress.ts';
+import type { TurnNotes } from './memory/channel-note.ts';
+import type { RememberResult } from './memory/proposals.ts';
 import type { Failure, PermissionRequest, Usage } from './model/agent.ts';
 import type { ButtonAction } from './model/buttons.ts';
 import type { ContextMessage, Message, Person, Place } from './model/chat.ts';
@@ -8,6 +10,7 @@ import type { PollResult } from './model/pull-request.ts';
 import type { SetupReport } from './model/repository-setup.ts';
 import type { FoundApprovers } from './model/routes.ts';
 import type { Budget, ExportFormat, Settings } from './model/settings.ts';
+import type { BotMessage } from './model/views.ts';
 import type { Paths } from './model/workspace.ts';
 import type { TaskResult } from './model/workspace-state.ts';
 import type { Entry, RoomBasics, Seat, Turn } from './state.ts';
@@ -26,7 +29,7 @@ export type Input =
   | { type: 'click'; action: ButtonAction; by: Person }
   | { type: 'configure'; settings: Settings; seats: Seat[] }
   /** The host has a free slot for the turn. */
-  | ({ type: 'ready'; turn: number } & FolderStatus)
+  | ({ type: 'ready'; turn: number; memory?: TurnNotes } & FolderStatus)
   /** The turn is going on to another model call, after so many tool calls and with this total. */
   | { type: 'goes-on'; turn: number; tools: number; usage?: Usage }
   | { type: 'steered'; turn: number; upTo: number }
@@ -54,6 +57,9 @@ export type Input =
   | { type: 'task-succeeded'; task: number; result: TaskResult }
   /** `missing` says that the room's worktree has to be made again. */
   | { type: 'task-failed'; task: number; problem: string; missing?: boolean }
+  | { type: 'remembered'; task: number; result: RememberResult }
+  /** `/room memory` has added or removed a note, in a room outside chat. */
+  | { type: 'memory-changed'; view: BotMessage }
   /** Another open room works in the same folder. */
   | { type: 'shared' }
   /** The turns' processes went down with the bot, or with their worker. */

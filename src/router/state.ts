@@ -1,6 +1,8 @@
 import type { StartPoint } from './branches/start-point.ts';
 import type { TextRequest } from './commit-text/commit-text.ts';
 import type { Flow, FlowProgress } from './flows/flow.ts';
+import type { ChannelMemoryState } from './memory/channel-note.ts';
+import type { RememberTask } from './memory/proposals.ts';
 import type { Access, AgentProfile, Failure, PermissionRequest, Usage } from './model/agent.ts';
 import type { BudgetHold, BudgetMark, Charged, TurnLimit } from './model/budget.ts';
 import type { Attachment, Person, Place, Quoted } from './model/chat.ts';
@@ -72,6 +74,7 @@ export interface RoomState extends RoomBasics {
   work: WorkspaceState;
   flow?: FlowProgress;
   job?: Job;
+  channelMemory?: ChannelMemoryState;
   /** Pending work on files. No turn gets its prompt until this is empty. */
   tasks: Task[];
   /** How many tasks there have been. */
@@ -382,6 +385,7 @@ export type TaskSpec =
   /** For a deleted message: `redact` takes it out of the store, and `erase` its files and sessions off the host. */
   | { op: 'redact'; entry: number }
   | { op: 'erase'; seats: string[] }
+  | RememberTask
   | WorkspaceTask;
 
 /** Tasks that remove what the room has stored, and leave its folder alone. */

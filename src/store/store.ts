@@ -5,6 +5,7 @@ import { messageOf, SetupError } from '../base/errors.ts';
 import { Lanes } from '../base/lanes.ts';
 import { type Place, placeKey } from '../router/model/chat.ts';
 import type { RoomState } from '../router/state.ts';
+import { ChannelNotes } from './channel-notes.ts';
 import { KeyList } from './key-list.ts';
 import { DAMAGED, Records } from './records.ts';
 import { RoomList } from './room-list.ts';
@@ -63,6 +64,7 @@ type Adapter = KeyvStoreAdapter & { lost?: Promise<Error>; purge?(): void };
 export class Store {
   readonly list: RoomList;
   readonly usage: UsageLedger;
+  readonly channelNotes: ChannelNotes;
   /** Resolves if nothing more can ever be written, which only happens to a store that others can reach. */
   readonly lost: Promise<Error>;
   /** Keeps the removal of a room from overlapping with its loading. The key is the room's id. */
@@ -78,6 +80,7 @@ export class Store {
     this.#records = new Records(adapter);
     this.list = new RoomList(this.#records);
     this.usage = new UsageLedger(this.#records);
+    this.channelNotes = new ChannelNotes(this.#records);
     this.#unlock = unlock;
   }
 
@@ -99,6 +102,11 @@ export class Store {
   /** Writes the format number. Records of an earlier format are read as they are, so nothing else changes. */
   async writeFormat(): Promise<void> {
     if ((await this.#records.get('format', z.number())) !== FORMAT) await this.#records.set('format', FORMAT);
+  }
+
+  /** Whether there is neither a room nor a channel's note. */
+  async isEmpty(): Promise<boolean> {
+    return (await this.list.count()) === 0 && !(await this.channelNotes.hasAny());
   }
 
   log(room: string): RoomLog {

@@ -9,6 +9,7 @@ const FULL = { input: 990_000, cached: 0, output: 5 };
 const HALF = '関数は短く書くこと。\n'.repeat(800);
 /** Too long for one hook of Claude Code, or one context entry of Codex. No CLI here loads this file by itself. */
 const INSTRUCTIONS = `Keep the walrus dry.\n${HALF}Feed the heron.\n${HALF}`;
+const NOTE = 'Money is integer cents.';
 const FLOW = {
   name: 'judge',
   steps: [{ name: 'judge', agents: 'all', prompt: 'Weigh this with care: {target}' }],
@@ -51,7 +52,7 @@ test("the room's rules, the repository's instructions and a step's task outlast 
   }
   function expectRules(cli: Cli, request: string, when: string) {
     const rules = [`You count ${cli}'s otters.`, 'Answer in rhyme.', '[NEXT: name]', 'end with [DONE]'];
-    const lost = [...rules, 'Keep the walrus dry.', 'Feed the heron.'].filter((text) => !request.includes(text));
+    const lost = [...rules, 'Keep the walrus dry.', 'Feed the heron.', NOTE].filter((text) => !request.includes(text));
     expect(lost, `${cli}, ${when}`).toEqual([]);
     expect(request.split('Keep the walrus dry.'), `${cli}, ${when}`).toHaveLength(2);
     expect(request.match(/People here: [^.]*/g).at(-1), `${cli}, ${when}`).toContain('Lee');
@@ -70,6 +71,8 @@ test("the room's rules, the repository's instructions and a step's task outlast 
   }
 
   await world.post(/Flow judge/i);
+  world.command(`/room memory add ${NOTE}`);
+  await world.post('added note 1');
   for (const cli of CLIS) {
     const request = await turn(cli, 'is out of the flow.', [fillContext(), ...summary(cli)]);
     expect(request.split('How the room works').at(-1), `${cli}, after the flow`).toContain('[NEXT: name]');

@@ -31,6 +31,7 @@ export default defineConfig({
         'on a worker',
         [
           'rooms/loop/turns',
+          'rooms/memory/memory',
           'rooms/outbox/masking',
           'git/workspaces',
           'rooms/loop/flows',
@@ -49,6 +50,7 @@ export default defineConfig({
         'in Redis',
         [
           'rooms/inbound/commands',
+          'rooms/memory/memory',
           'rooms/loop/flows',
           'conformance/receiving',
           'conformance/sending',

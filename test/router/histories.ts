@@ -9,7 +9,14 @@ import { PULL, PullRequestRoom } from './workspace/pull-request-room.ts';
 
 const TEXTS = ['go', 'go', 'a: go', 'all: go', '// hm', 'thanks', 'stop', '[NEXT: b, c]', '[NEXT: x]', '[DONE]'];
 const REPLIES = ['ok', '', '[DONE]', '[NEXT: a]', '[NEXT: all]', '[NEXT: c, Dana]', '[NEXT: human]', '[NEXT: x]'];
-const WORK_REPLIES = ['[DONE]', '[DONE]', '[DONE]', 'VERDICT: APPROVED', '[FILE: .env] [DONE]', ...REPLIES];
+const WORK_REPLIES = [
+  '[DONE]',
+  '[DONE]',
+  '[DONE]',
+  'VERDICT: APPROVED',
+  '[FILE: .env] [REMEMBER: Use cents.] [DONE]',
+  ...REPLIES,
+];
 const FAILURES = ['crashed', 'throttled', 'session-lost', 'context-full', 'out-of-quota', 'invalid-request', 'cut-off'];
 const COMMANDS = 'status stop pause resume resume retry skip why diff diff undo redo sync end'.split(' ');
 const ONE_FILE = { files: 1, paths: ['a.ts'] };
@@ -37,6 +44,7 @@ const ifSpeaking = (act) => (room, n) => running(room) && act(room, n, running(r
 export function answerTask(room, n) {
   const [{ id: task, op, confirmed }] = room.state.tasks;
   if (n % 17 === 16) return room.input({ type: 'task-failed', task, problem: 'The disk is full.' });
+  if (op === 'remember') return room.input({ type: 'remembered', task, result: { kind: n % 2 ? 'full' : 'erased' } });
   if (['fetch', 'collect', 'discard', 'redact', 'erase'].includes(op))
     return room.input({ type: 'task-done', task, files: op === 'collect' ? [{ file: SECRET }] : [] });
   if (op === 'undo' && !confirmed && n % 3 > 0)

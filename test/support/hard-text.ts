@@ -52,6 +52,7 @@ export const UNITS = [
   '](',
   '![',
   '[a]',
+  '[remember:',
   '<',
   '<a ',
   '<!--',

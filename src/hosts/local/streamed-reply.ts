@@ -109,5 +109,9 @@ function withoutStaleMarkers(before: string, after: string): string {
   const [early, late] = [readMarkers(before, 'markdown'), readMarkers(after, 'markdown')];
   const stale = early.done || (early.next.length > 0 && (late.done || late.next.length > 0));
   if (!stale || after.trim() === '') return before + after;
-  return [early.text, ...early.files.map((path) => `[FILE: ${path}]`), after.trimStart()].filter(Boolean).join('\n\n');
+  const kept = [
+    ...early.files.map((path) => `[FILE: ${path}]`),
+    ...early.remember.map((text) => `[REMEMBER: ${text}]`),
+  ];
+  return [early.text, ...kept, after.trimStart()].filter(Boolean).join('\n\n');
 }

@@ -49,6 +49,11 @@ export async function mayApprove(deps: AccessDeps, actor: Actor, workspace: Work
   return passes(deps, actor, workspace, approverLists(deps.services.config, workspace));
 }
 
+/** Whether the workspace is kept for fewer people than the top level allows. */
+export function hasOwnAllowList(config: Config, workspace: WorkspaceRef): boolean {
+  return accessOf(config, workspace).allow !== undefined;
+}
+
 /** Whether this person, in this place, may learn that the room exists. A private thread's room shows only inside it. */
 export async function maySee(
   deps: AccessDeps,

@@ -19,6 +19,7 @@ import { withoutUnseen } from '../../router/text/without-unseen.ts';
 import { messageCause } from '../../store/store.ts';
 import { inventoryOf } from '../host-lookup.ts';
 import type { Room } from '../loop/room.ts';
+import { memoryCommand } from '../memory/memory-command.ts';
 import { type RoomOpener, startRequestOf } from '../opening/room-opener.ts';
 import { seatFor } from '../opening/room-setup.ts';
 import { Refusal } from '../refusal.ts';
@@ -47,6 +48,7 @@ export class CommandHandler {
     const { name, argument } = command;
     if (name === 'help') return helpMessage(place);
     if (name === 'usage') return this.#usage(command, message);
+    if (name === 'memory') return memoryCommand(this.#deps, argument, { message, visible, cause });
     if (name === 'start' || name === 'run') return this.#opener.start(startRequestOf(command, message, visible), cause);
     let room = await registry.openAt(place);
     if (name === 'agents')
@@ -75,7 +77,7 @@ export class CommandHandler {
     if (verb === 'thread' || verb === 'replace')
       return this.#opener.resolvePendingStart({ ref, verb, by }, room, cause);
     const check = (state: RoomState): Promise<void> => checkRoomAccess(this.#deps, actor, state);
-    if (verb === 'resume' || verb === 'transcript')
+    if (verb === 'resume' || verb === 'transcript' || verb === 'remember')
       room ??= await registry.loadEnded(place, { id, toReopen: verb === 'resume', check });
     const elsewhere = room?.state.place.channel !== place.channel;
     if (!room || (elsewhere && !(direct && isSentToApprovers(action))))

@@ -150,13 +150,13 @@ export class ActiveTurn {
         ...(hasUnapprovedPlan(state, seat.name) && { owesPlan: true }),
         prompt: buildPrompt(state, turn, entries, extras),
         ...(fresh && { fresh }),
-        rules: rulesOf(state, turn, extras.inputs),
+        rules: rulesOf(state, turn, extras),
         ...(step && { output: step.output, role: step.role }),
         images: images.map(({ path, mediaType }) => ({ path, mediaType })),
       },
       (event) => this.#onEvent(event),
     );
-    this.#warmNext(state, seat);
+    this.#warmNext(state, seat, extras);
     void this.steer();
   }
 
@@ -290,11 +290,14 @@ export class ActiveTurn {
       .flatMap((profile) => (profile.agent === exhausted ? [] : [{ ...profile, name: profile.agent }]));
   }
 
-  #warmNext(state: RoomState, speaker: Seat): void {
+  #warmNext(state: RoomState, speaker: Seat, { notes }: PromptExtras): void {
     const next = state.floor.queue.find((item) => item.kind === 'call' && !item.panel && item.seat !== speaker.name);
     const seat = next && seatOf(state, next.seat);
     if (!seat || next.kind !== 'call' || this.#initial.call.panel) return;
-    this.#host?.warm({ ...requestFor(state, seat), rules: rulesOf(state, { call: next, access: seat.access }) });
+    this.#host?.warm({
+      ...requestFor(state, seat),
+      rules: rulesOf(state, { call: next, access: seat.access }, { notes }),
+    });
   }
 }
 

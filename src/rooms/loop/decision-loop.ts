@@ -83,7 +83,7 @@ export class DecisionLoop {
 
   /** Submits an input that nobody will send again, such as an agent's reply. Such inputs are kept in order until stored. */
   submitUntilStored(input: Input | (() => Input)): Promise<void> {
-    return this.#lanes.run('retry', () => this.retryUntilStored(() => this.submit(input)));
+    return this.#lanes.run('retry', async () => void (await this.retryUntilStored(() => this.submit(input))));
   }
 
   submitInBackground(input: Input): void {
@@ -107,14 +107,14 @@ export class DecisionLoop {
   }
 
   /** Repeats a write until it works, and tells the room once meanwhile. */
-  async retryUntilStored(write: () => Promise<unknown>): Promise<void> {
+  async retryUntilStored<Result>(write: () => Promise<Result>): Promise<Result> {
     const { sender, background, services } = this.#deps;
     for (;;) {
       sender.closing.throwIfAborted();
       try {
-        await write();
+        const result = await write();
         this.#storeIsFailing = false;
-        return;
+        return result;
       } catch (error) {
         if (!this.#storeIsFailing) {
           services.log.error({ room: this.#state.id, err: error }, 'The room cannot be stored, and waits until it can');

@@ -9,6 +9,7 @@ import { isHostAllowed } from '../../router/questions/permissions.ts';
 import type { Task } from '../../router/state.ts';
 import { hostOf } from '../host-lookup.ts';
 import { download } from '../inbound/download.ts';
+import { runRememberTask } from '../memory/room-notes.ts';
 import { roomFolderOf } from '../opening/room-setup.ts';
 import { postReview } from '../pull-requests/post-review.ts';
 import { findDefaultBranch, findOver, openPullRequest } from '../pull-requests/sending-tasks.ts';
@@ -29,10 +30,10 @@ const SLOW_TASKS: Task['op'][] = [
   'write',
 ];
 
-const LANES = ['check', 'redact', 'review', 'rest'] as const;
+const LANES = ['check', 'redact', 'review', 'remember', 'rest'] as const;
 type Lane = (typeof LANES)[number];
 
-/** Runs a room's tasks one at a time, with a check, a redaction and a review beside them. A task that a restart cut off runs again. */
+/** Runs a room's tasks one at a time, with a check, a redaction, a review and a note beside them. A task that a restart cut off runs again. */
 export class TaskRunner {
   readonly #deps: RoomDeps;
   readonly #running = new Map<Lane, { task: Task; cancel: AbortController }>();
@@ -50,7 +51,7 @@ export class TaskRunner {
     for (const { task, cancel } of this.#running.values()) if (!isWanted(task)) cancel.abort();
     for (const lane of LANES) {
       const task = tasks.find(({ op }) => (LANES.find((own) => own === op) ?? 'rest') === lane);
-      const away = work.away && lane !== 'redact' && lane !== 'review';
+      const away = work.away && lane !== 'redact' && lane !== 'review' && lane !== 'remember';
       if (!task || !isWanted(task) || away || this.#running.has(lane) || sender.closing.aborted) continue;
       const cancel = new AbortController();
       this.#running.set(lane, { task, cancel });
@@ -79,6 +80,7 @@ export class TaskRunner {
       await this.#remove(task);
       return { type: 'task-done', task: task.id, files: [] };
     }
+    if (task.op === 'remember') return runRememberTask(this.#deps, task);
     const { sharedFolders } = services;
     // Waiting could take as long as the other room's turn, and the person is waiting too.
     if (task.op === 'undo' && sharedFolders.mustWait(loop.state))

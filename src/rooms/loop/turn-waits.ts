@@ -3,6 +3,7 @@ import type { Host } from '../../hosts/host.ts';
 import { mayWrite, seatOf, type Task, type Turn, turnOf } from '../../router/state.ts';
 import type { PromptExtras } from '../../router/text/prompt.ts';
 import { turnId } from '../host-lookup.ts';
+import { readTurnNotes } from '../memory/room-notes.ts';
 import { refreshSetup } from '../opening/room-setup.ts';
 import type { RoomDeps } from './room-deps.ts';
 import { readTurnInputs } from './turn-inputs.ts';
@@ -68,8 +69,9 @@ export async function waitToStart(deps: RoomDeps, turn: Turn, options: WaitOptio
     await wait(HOST_IS_FULL, () => host.reserve(turnId(loop.state, n)));
     if (signal.aborted || loop.state.tasks.length > 0) continue;
     const { changes, inputs, style, ...status } = await readTurnInputs(host.work, loop.state, turn);
-    extras = { changes, inputs, style };
-    if (!signal.aborted) await loop.submitUntilStored({ type: 'ready', turn: n, ...status });
+    const memory = await readTurnNotes(deps);
+    extras = { changes, inputs, style, notes: memory.notes };
+    if (!signal.aborted) await loop.submitUntilStored({ type: 'ready', turn: n, memory, ...status });
   }
   return extras;
 }

@@ -121,6 +121,12 @@ export const COMMANDS = [
     optionsAnywhere: true,
     argumentsNeedSlash: true,
   },
+  {
+    name: 'memory',
+    summary: 'List the notes that every agent here gets. Change them with add TEXT or remove N',
+    argument: { name: 'change', summary: 'add TEXT or remove N. Without it, the list', value: 'text', required: false },
+    argumentsNeedSlash: true,
+  },
   { name: 'help', summary: 'List the commands' },
   { name: 'end', summary: 'End the room' },
 ] as const satisfies readonly CommandSpec[];

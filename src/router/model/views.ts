@@ -47,6 +47,8 @@ export interface BotMessage {
   buttons?: Button[];
   /** Only in a private reply: questions to show after it, each as a message of its own. */
   questions?: BotMessage[];
+  /** Only in a private reply: it must not be sent as a direct message. */
+  staysInPlace?: boolean;
   /** Only in the private reply to a button that `asks`. Where it can be opened, it is shown in place of the message. */
   form?: Form;
 }

@@ -7,6 +7,7 @@ import type { Draft } from '../draft.ts';
 import { onGateClick } from '../flows/gates.ts';
 import { isAtWork } from '../jobs/job.ts';
 import { stop } from '../lifecycle.ts';
+import { onRememberClick } from '../memory/proposals.ts';
 import { onSendClick } from '../messages/person-message.ts';
 import { type ButtonAction, type Click, hasVerb, WITHOUT_HISTORY } from '../model/buttons.ts';
 import type { Person } from '../model/chat.ts';
@@ -66,6 +67,7 @@ export const BUTTONS = {
   wait: { handle: onWaitOrMoveClick },
   move: { handle: onWaitOrMoveClick },
   send: { handle: onSendClick },
+  remember: { handle: onRememberClick, worksAfterEnd: true },
   swap: { handle: onSwapClick },
   model: { handle: onModelClick },
   retry: { handle: onRetryClick, style: 'primary' },

@@ -24,7 +24,7 @@ type Direction = UndoRequest['direction'];
 type Asking = Pick<UndoRequest, 'direction' | 'confirmed'>;
 
 /** These tasks change no file and no checkpoint, so an undo can wait behind them. */
-const UNDO_WAITS_FOR: Task['op'][] = ['prepare', 'diff', 'offer', ...REMOVAL_TASKS];
+const UNDO_WAITS_FOR: Task['op'][] = ['prepare', 'diff', 'offer', 'remember', ...REMOVAL_TASKS];
 
 export function askForUndo(draft: Draft, direction: Direction, origin: Origin, confirmed?: string): void {
   if (!requireGit(draft) || refuseIfBusy(draft, direction)) return;

@@ -109,6 +109,6 @@ function dropWorkerTasks(draft: Draft): void {
       );
     if (task.op === 'erase' && draft.state.work.away) dropErasing(draft, task);
     // The store and the forge need no worker.
-    else if (task.op !== 'redact' && task.op !== 'review') draft.emit({ type: 'task-done', task: task.id });
+    else if (!['redact', 'review', 'remember'].includes(task.op)) draft.emit({ type: 'task-done', task: task.id });
   }
 }
