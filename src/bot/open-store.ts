@@ -15,11 +15,11 @@ export async function openStoreToWrite({ home, config, variables }: BotSetup, cl
   const whenEmpty = async (): Promise<void> => {
     // Room folders without a database are no sign of a lost file here: the rooms may always have been in Redis.
     const old = existsSync(join(home, 'roomful.db')) ? await readStore(home) : undefined;
-    const rooms = await old?.list.count();
+    const isEmpty = (await old?.isEmpty()) ?? true;
     await old?.close();
-    if (!rooms) return;
+    if (isEmpty) return;
     throw new SetupError(
-      `The Redis in store has no rooms, and ${home} has some. Copy them with \`roomful migrate --to URL\`, or move roomful.db away to begin with none.`,
+      `The Redis in store has no rooms or notes, and ${home} has some. Copy them with \`roomful migrate --to URL\`, or move roomful.db away to begin with none.`,
     );
   };
   return openRedisStore(withPassword(config.store, variables), clock, { unlock, whenEmpty }).catch((error: unknown) => {

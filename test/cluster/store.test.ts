@@ -123,6 +123,23 @@ describe.concurrent('rooms in Redis', () => {
     });
   });
 
+  test('migrate copies a home that has notes and no rooms, and never over notes', async (t) => {
+    const redis = await redisFor(t);
+    const world = await startWorld(t);
+    const { machine } = world;
+    const migrate = () => machine.run(['migrate', '--to', redis.url]);
+    world.command('/room memory add Use cents.');
+    await world.post('added note 1');
+    await world.stop();
+    world.configure({ store: redis.url });
+    await t.expect(world.start()).rejects.toThrow('roomful migrate');
+    t.expect((await migrate()).stdout).toContain("Copied 0 rooms and the channels' notes");
+    t.expect((await migrate()).stderr).toContain('already, and nothing was changed');
+    await world.start();
+    world.command('/room memory');
+    await world.privateReply('1. Use cents.');
+  });
+
   test('migrate copies a home whole, refuses what would lose data, and can be run again after a failure', async (t) => {
     const redis = await redisFor(t);
     const world = await startWorld(t, { program: true, config: { agents: { claude: {} } } });

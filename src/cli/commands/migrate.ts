@@ -21,8 +21,9 @@ export async function migrate({ env, configFile }: Invocation, { to }: { to: str
   const unlock = lockStopped(home);
   const source = new SqliteStore(join(home, 'roomful.db'), { readOnly: true });
   try {
-    const { rooms, records } = await migrateToRedis(source, url, systemClock);
-    console.log(`Copied ${count(rooms, 'room')} to ${describeRedis(url)}, and read all ${records} records back.`);
+    const { rooms, records, hasNotes } = await migrateToRedis(source, url, systemClock);
+    const what = `${count(rooms, 'room')}${hasNotes ? " and the channels' notes" : ''}`;
+    console.log(`Copied ${what} to ${describeRedis(url)}, and read all ${records} records back.`);
     console.log(`${home} is as it was. Attachments and worktrees stay there.`);
     if (config.store === undefined)
       console.log(`Before you start the bot, set store in ${config.file} to that address.`);

@@ -8,6 +8,7 @@ import { connectWithLease, disconnectOnError, MIGRATING } from './open.ts';
 interface MigrationCounts {
   records: number;
   rooms: number;
+  hasNotes: boolean;
 }
 
 /** Copies every record to Redis as it is, damaged ones too, and reads each back. Safe to run again if interrupted. */
@@ -15,9 +16,9 @@ export async function migrateToRedis(source: SqliteStore, url: string, clock: Cl
   const target = await connectWithLease(url, clock);
   const store = new Store(target);
   const migrated = await disconnectOnError(target, url, async () => {
-    if (!(await target.has(MIGRATING)) && (await store.list.count()) > 0)
+    if (!(await target.has(MIGRATING)) && !(await store.isEmpty()))
       throw new CommandError(
-        `There are rooms in ${describeRedis(url)} already, and nothing was changed. Name an empty database, such as /1 at the end of the address.`,
+        `There are rooms or notes in ${describeRedis(url)} already, and nothing was changed. Name an empty database, such as /1 at the end of the address.`,
       );
     await target.set(MIGRATING, '1');
     // What an earlier try left may be out of date.
@@ -37,8 +38,9 @@ export async function migrateToRedis(source: SqliteStore, url: string, clock: Cl
     }
     let rooms = 0;
     for await (const _ of store.rooms()) rooms++;
+    const hasNotes = await store.channelNotes.hasAny();
     await target.delete(MIGRATING);
-    return { records, rooms };
+    return { records, rooms, hasNotes };
   });
   await store.close();
   return migrated;

@@ -23,7 +23,7 @@ export async function openRedisStore(
   const adapter = await connectWithLease(url, clock);
   return disconnectOnError(adapter, url, async () => {
     const store = await checkedStore(adapter, url, unlock);
-    if ((await store.list.count()) === 0) await whenEmpty?.();
+    if (await store.isEmpty()) await whenEmpty?.();
     await store.writeFormat();
     return store;
   });
