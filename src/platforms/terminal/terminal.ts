@@ -12,7 +12,7 @@ import { TypedButtons } from './typed-buttons.ts';
 
 const COMMAND_WORDS = COMMANDS.map(({ name }) => `/${name}`);
 /** Words that answer a question. Sent on as a message, a late answer would cost a turn. */
-const ANSWERS = /^\/(?:approve|deny|allow|continue|reject|request|edit|commit|push)[\w-]*$/i;
+const ANSWERS = /^\/(?:approve|deny|allow|continue|reject|request|edit|commit|push|remember)[\w-]*$/i;
 const ANSWERS_WITH_REASON = /^\/(?:deny|request|edit-)[\w-]*\s/i;
 const NEVER_DELAYED = /^\/(?:room\s+)?(?:stop|pause|end)$/i;
 const TOO_EARLY = 'That was typed before the question could be read, so it was not sent. Read it, then answer again.';

@@ -28,7 +28,8 @@ export class TypedButtons {
   /** Replaces the buttons of a message, and returns the words that press them. */
   replace(message: string, { kind, buttons: all = [] }: BotMessage): string[] {
     this.remove(message);
-    const inQuestion = kind === 'question';
+    // Several proposed notes can be open at once, and each needs a word of its own.
+    const inQuestion = kind === 'question' || all.some((button) => hasVerb(button, 'remember'));
     // A button that repeats one of an open question, as in the status, keeps the word that it has there.
     const repeated = inQuestion
       ? []

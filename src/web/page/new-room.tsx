@@ -1,7 +1,7 @@
 import type { JSX } from 'preact';
 import { useLayoutEffect, useRef, useState } from 'preact/hooks';
 import { MODES } from '../../router/model/settings.ts';
-import { Plain } from './components/text.tsx';
+import { Code, Plain } from './components/text.tsx';
 import { errorText } from './state/api-client.ts';
 import type { BotState } from './state/bot-state.ts';
 import { commandOf, isSendKey, useDraft } from './state/text-draft.ts';
@@ -13,7 +13,7 @@ export function NewRoom({ bot, onClose }: { bot: BotState; onClose(this: void): 
   const draft = useDraft('new');
   const [seats, setSeats] = useState<string[]>();
   const [picked, setPicked] = useState<Partial<Record<'team' | 'mode' | 'workspace', string>>>({});
-  const [problem, setProblem] = useState<string>();
+  const [problem, setProblem] = useState<{ text: string; code?: string }>();
   const seated = seats ?? defaults.agents;
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
@@ -22,7 +22,7 @@ export function NewRoom({ bot, onClose }: { bot: BotState; onClose(this: void): 
     const choices = { ...picked, agents: picked.team ? undefined : seats };
     const { room, answer } = await bot.post('/rooms', { ...(command ? { command } : { text }), choices }, id);
     if (!room) {
-      setProblem(answer?.text ?? 'No room was opened.');
+      setProblem(answer ?? { text: 'No room was opened.' });
       return false;
     }
     location.hash = `room=${room.id}`;
@@ -31,8 +31,8 @@ export function NewRoom({ bot, onClose }: { bot: BotState; onClose(this: void): 
   };
   const open = (event: Event): void => {
     event.preventDefault();
-    if (!picked.team && seated.length === 0) setProblem('Pick at least one agent.');
-    else draft.send(deliver).catch((error: unknown) => setProblem(errorText(error)));
+    if (!picked.team && seated.length === 0) setProblem({ text: 'Pick at least one agent.' });
+    else draft.send(deliver).catch((error: unknown) => setProblem({ text: errorText(error) }));
   };
   const select = (label: string, key: keyof typeof picked, values: readonly string[]): JSX.Element => (
     <label>
@@ -81,7 +81,8 @@ export function NewRoom({ bot, onClose }: { bot: BotState; onClose(this: void): 
         </div>
         {problem && (
           <div class="problem" role="alert">
-            <Plain text={problem} />
+            <Plain text={problem.text} />
+            {problem.code && <Code text={problem.code} />}
           </div>
         )}
         <div class="buttons">

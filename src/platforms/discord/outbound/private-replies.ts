@@ -30,6 +30,7 @@ export class PrivateReplies {
     const here = channelIdOf(place);
     try {
       const { channel: direct } = await this.#people.openDirect(person.id);
+      if (reply.staysInPlace && direct !== here) return await this.#offer(here, person, reply, '');
       const about = direct === here ? '' : `-# About <#${here}>\n`;
       for (const part of splitForDiscord(reply)) {
         const payload = render({ ...part, ping: [] });
@@ -37,10 +38,7 @@ export class PrivateReplies {
       }
     } catch (error) {
       if (!isRefusal(error)) throw error;
-      const action = `show:${person.id}:${randomUUID()}`;
-      this.#pending.set(action, reply);
-      const content = `<@${person.id}>, I have a private answer for you, and cannot send you a direct message.`;
-      await this.#post(here, { ...render(notice('', [{ label: 'Show', action }])), content });
+      await this.#offer(here, person, reply, ', and cannot send you a direct message');
     }
   }
 
@@ -50,6 +48,13 @@ export class PrivateReplies {
     if (owner === undefined) return undefined;
     if (owner !== id) return notice('That answer is for someone else.');
     return this.#pending.get(action) ?? notice('That answer is no longer kept. Ask again, or use `/room`.');
+  }
+
+  async #offer(channel: string, { id }: Person, reply: BotMessage, why: string): Promise<void> {
+    const action = `show:${id}:${randomUUID()}`;
+    this.#pending.set(action, reply);
+    const content = `<@${id}>, I have a private answer for you${why}.`;
+    await this.#post(channel, { ...render(notice('', [{ label: 'Show', action }])), content });
   }
 
   async #post(channel: string, payload: DiscordPayload): Promise<void> {
