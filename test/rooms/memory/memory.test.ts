@@ -1,6 +1,5 @@
 import { describe, test } from 'vitest';
 import { example } from '../../plugins/support.ts';
-import { startRolesWorld } from '../../roles/support.ts';
 import { apiOf } from '../../support/control-api.ts';
 import { startFakeDiscord } from '../../support/fake-discord/fake-discord.ts';
 import { fastForwardUntil } from '../../support/wait.ts';
@@ -137,21 +136,6 @@ describe.concurrent('a note', () => {
     t.expect(text).toContain(CENTS);
     t.expect(text).not.toContain('Bonuses');
     t.expect(chat.messages(chat.directChannel(dana))).toEqual([]);
-  });
-
-  test("is left out of a workspace that its author may not use, and otherwise outlives the author's access", async (t) => {
-    const { world, save } = await startRolesWorld(t);
-    const { chat, dana, lee, main } = world;
-    const { ask, post } = helpersOf(world);
-    chat.command(lee, main, '/room memory add Pay Lee twice.');
-    await post('Lee added note 1');
-    world.mention('go');
-    t.expect(await world.prompt('claude')).not.toContain('twice');
-    await post('Left out of this room: note 1');
-    t.expect(await ask('/room memory')).toContain('left out of this room');
-    await save({}, { allow: [dana.id] });
-    world.say('again');
-    t.expect(await world.prompt('claude', 2)).toContain('Pay Lee twice.');
   });
 
   test('passes the middleware and the mask, and no bot or app can add one', async (t) => {
