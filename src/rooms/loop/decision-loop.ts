@@ -82,8 +82,8 @@ export class DecisionLoop {
   }
 
   /** Submits an input that nobody will send again, such as an agent's reply. Such inputs are kept in order until stored. */
-  submitUntilStored(input: Input | (() => Input)): Promise<void> {
-    return this.#lanes.run('retry', async () => void (await this.retryUntilStored(() => this.submit(input))));
+  async submitUntilStored(input: Input | (() => Input)): Promise<void> {
+    await this.#lanes.run('retry', () => this.retryUntilStored(() => this.submit(input)));
   }
 
   submitInBackground(input: Input): void {

@@ -66,9 +66,9 @@ describe.concurrent('steering', () => {
 
   test.for([
     [
-      'To codex. [NEXT: codex] [FILE: a.ts]',
+      'To codex. [NEXT: codex] [FILE: a.ts] [REMEMBER: Tabs.]',
       'To gemini. [NEXT: gemini]',
-      'To codex.\n\n[FILE: a.ts]\n\nTo gemini. [NEXT: gemini]',
+      'To codex.\n\n[FILE: a.ts]\n\n[REMEMBER: Tabs.]\n\nTo gemini. [NEXT: gemini]',
     ],
     ['To codex. [NEXT: codex]', 'Noted.', 'To codex. [NEXT: codex]\n\nNoted.'],
     ['Fixed. [DONE]', 'Undone.', 'Fixed.\n\nUndone.'],
