@@ -1,4 +1,5 @@
 import { findCommand, type ParseResult, parseCommand } from '../../router/commands/parser.ts';
+import { findStartKeys } from '../../router/commands/start-keys.ts';
 import type { ButtonAction } from '../../router/model/buttons.ts';
 import type { Message } from '../../router/model/chat.ts';
 import { parseAction } from '../../router/questions/button-handlers.ts';
@@ -8,7 +9,8 @@ import type { StartRequest } from '../opening/room-opener.ts';
 export type ParsedInput = { message: StartRequest['message'] } & ParsedText;
 
 type ParsedText =
-  | { kind: 'message'; parsed?: ParseResult }
+  /** With `byKeys`, it spells `start` by opening with that command's keys. */
+  | { kind: 'message'; parsed?: ParseResult; byKeys?: boolean }
   | { kind: 'command'; parsed: ParseResult }
   | { kind: 'click'; action?: ButtonAction };
 
@@ -22,11 +24,17 @@ export function parseInput(kind: ParsedInput['kind'], message: ParsedInput['mess
   return { ...parseText(kind, message), message };
 }
 
-export function parseText(
-  kind: ParsedText['kind'],
-  { text, mentionsBot = false, to }: Pick<Message, 'text'> & Partial<Message>,
-): ParsedText {
+export function parseText(kind: ParsedText['kind'], message: Pick<Message, 'text'> & Partial<Message>): ParsedText {
+  const { text, mentionsBot = false, to } = message;
   if (kind === 'click') return { kind, action: parseAction(text) };
   if (kind === 'command') return { kind, parsed: parseCommand(text) };
-  return { kind, parsed: to ? undefined : findCommand(text, mentionsBot) };
+  const keys = takesKeys(message) ? findStartKeys(text) : undefined;
+  return keys
+    ? { kind, parsed: keys, byKeys: true }
+    : { kind, parsed: to ? undefined : findCommand(text, mentionsBot) };
+}
+
+/** Whether a message is said to the bot, and so could open a room. */
+export function takesKeys({ mentionsBot, direct, repliesToBot, to }: Partial<Message>): boolean {
+  return !to && Boolean(mentionsBot || direct || repliesToBot);
 }

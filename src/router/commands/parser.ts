@@ -41,7 +41,7 @@ export function parseCommand(text: string): ParseResult {
     rest = rest.slice(whole.length);
   }
   for (let match = OPTION.exec(rest); spec.options && match; match = OPTION.exec(rest)) {
-    const [whole, key = '', given = ''] = match;
+    const [, key = '', list = ''] = match;
     const option = spec.options.find(({ name }) => name === key.toLowerCase());
     if (!option) {
       const keys = spec.options.map(({ name }) => name).join(', ');
@@ -49,12 +49,14 @@ export function parseCommand(text: string): ParseResult {
       const error = `\`${spec.name}\` has no option ${quoted(key)}. It has ${keys}.${hint}`;
       return { error, isCommand: true, ...about };
     }
-    const typed = given.replace(/^["“]|["”]$|(?<=,) +/g, '');
-    const { value, expected } = parseOption(option, typed);
+    // After a name, a comma and a space begin the sentence.
+    const isName = option.value === 'workspace' || option.value === 'team';
+    const given = isName ? (/^\S+?,(?=\s)/.exec(list)?.[0] ?? list) : list;
+    const { value, expected, typed } = parseOption(option, isName ? given.replace(/[,:;]$/, '') : given);
     if (value === undefined)
       return { error: `\`${option.name}\` must be ${expected}, not ${quoted(typed)}.`, isCommand: true, ...about };
     options[option.name] = value;
-    rest = rest.slice(whole.length);
+    rest = rest.slice(key.length + 1 + given.length).trimStart();
   }
 
   if (spec.options) rest = rest.replace(END_OF_OPTIONS, '');
@@ -94,13 +96,16 @@ export function helpMessage({ platform }: Place): BotMessage {
   const text = [
     "Just write to talk. Start with an agent's name to pick who answers, or with `//` to wake nobody.",
     ...commands,
-    ...(platform === LOCAL ? [] : [`Each command also works as a mention: \`@Roomful stop\`.${inThreads}`]),
+    ...(platform === LOCAL ? [] : [`Each command also works as a mention: \`@Roomful stop\`.${inThreads}`, KEYS_HELP]),
   ].join('\n');
   return { kind: 'notice', title: 'Roomful commands', text };
 }
 
-const OPTION = /^([a-z_]+)=(["“][^"”]*["”]|(?:, *|[^\s,])*)\s*/i;
-const END_OF_OPTIONS = /^--(?:\s+|$)/;
+const KEYS_HELP = 'So do the keys of `start`: `@Roomful workspace=NAME …`.';
+// Phones and keyboards of other languages have quotes of their own, and turn `--` into a dash.
+const OPTION = /^([a-z_]+)=(["“”„«][^"“”»]*["“”»]|(?:,[^\S\n]*|[^\s,])*)/i;
+const QUOTES = /^["“”„«]\s?(.*?)\s?["“”»]$|^['‘’‚](.*)['‘’]$/s;
+export const END_OF_OPTIONS = /^(?:--|—)(?:\s+|$)/;
 
 function splitName(text: string): { word: string; spec?: CommandSpec & { name: CommandName }; tail: string } {
   const [, word = '', tail = ''] = /^\s*(\S*)\s*([\s\S]*)$/.exec(text) ?? [];
@@ -128,7 +133,12 @@ function usage({ name, subject, options, argument }: CommandSpec): string {
 }
 
 /** Gives no `value` if the text is not what is `expected`. */
-function parseOption({ value: kind, many }: CommandOption, text: string): { value: unknown; expected: string } {
+export function parseOption(option: CommandOption, given: string): { value: unknown; expected: string; typed: string } {
+  const typed = given.replace(QUOTES, '$1$2').replace(/\p{Cf}|(?<=,)\s+/gu, '');
+  return { ...parseValue(option, typed), typed };
+}
+
+function parseValue({ value: kind, many }: CommandOption, text: string): { value: unknown; expected: string } {
   const word = text.toLowerCase();
   if (typeof kind !== 'string') {
     if (!many) return { value: kind.find((each) => each === word), expected: `one of ${kind.join(', ')}` };
