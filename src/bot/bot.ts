@@ -67,7 +67,7 @@ export async function startBot(options: BotOptions): Promise<Bot> {
   if (config.allow.length === 0) log.warn(emptyAllowWarning(config));
   for (const warning of hostWarnings({ ...setup, config }, clock)) log.warn(warning);
 
-  const bot = await openBot({ config, reloader, platforms, kind: 'service', clock, log, probe });
+  const bot = await openBot({ config, reloader, platforms, kind: 'service', clock, log, probe, signal });
   await connectBot(bot, signal);
   const agents = config.cluster ? 'the agents of its workers' : names(config.agents);
   if (!signal?.aborted) log.info(`Roomful is ready, with ${agents}. Invite it to a channel and mention it.`);
@@ -83,16 +83,18 @@ interface OpenOptions {
   clock: Clock;
   probe?: CliProbe;
   log: Logger;
+  /** Gives up the wait for another bot on the home folder. */
+  signal?: AbortSignal;
 }
 
 /** Takes the home folder's lock and wires the bot together. The room manager has not started yet. */
 export async function openBot(options: OpenOptions): Promise<Bot> {
-  const { config, reloader, platforms, kind, clock, log, probe } = options;
+  const { config, reloader, platforms, kind, clock, log, probe, signal } = options;
   const { setup } = reloader;
   const { home, variables: env, mask } = setup;
   const open = (): Promise<Store> => openStoreToWrite(setup, clock);
   // The lock comes first: opening the host ends the processes that an earlier run left behind.
-  const store = await (kind === 'service' ? takeOver(home, log, open) : open());
+  const store = await (kind === 'service' ? takeOver(home, log, open, signal) : open());
   let host: ReconfigurableHost;
   let plugins: Plugins | undefined;
   let fleet: Fleet | undefined;

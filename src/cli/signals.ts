@@ -21,6 +21,13 @@ export function watchSignals(interrupt: () => boolean = () => false): AbortContr
   return leaving;
 }
 
+/** Aborts when the program is told to finish its running turns and then stop. Node keeps SIGUSR1 for its debugger. */
+export function watchDrainSignal(): AbortSignal {
+  const draining = new AbortController();
+  process.on('SIGUSR2', () => draining.abort());
+  return draining.signal;
+}
+
 export function aborted(signal: AbortSignal): Promise<undefined> {
   return new Promise((resolve) => {
     if (signal.aborted) resolve(undefined);

@@ -2,9 +2,12 @@ import pDefer from 'p-defer';
 import type { Config } from '../config/config.ts';
 import { localPlatform } from '../platforms/local/platform.ts';
 import type { Platform } from '../platforms/platform.ts';
+import { Drain } from './draining/drain.ts';
+import type { Wait } from './draining/waits.ts';
 import { Feed } from './feed.ts';
 import { GlobalLimits } from './global-limits.ts';
 import { ApiHandler } from './inbound/api-handler.ts';
+import type { Room } from './loop/room.ts';
 import { PlatformRooms, type PlatformStatus } from './platform-rooms.ts';
 import { Poller } from './pull-requests/poller.ts';
 import { Retention } from './retention.ts';
@@ -12,7 +15,7 @@ import { RoomReader } from './room-reader.ts';
 import type { Services } from './services.ts';
 import { SharedFolders } from './shared-folders.ts';
 
-type RoomManagerOptions = Omit<Services, 'globalLimits' | 'feed' | 'sharedFolders' | 'poller'> & {
+type RoomManagerOptions = Omit<Services, 'globalLimits' | 'feed' | 'sharedFolders' | 'poller' | 'drain'> & {
   platforms: Platform[];
 };
 
@@ -30,6 +33,7 @@ export class RoomManager {
   readonly services: Services;
   readonly #retention: Retention;
   readonly #platformRooms: Map<string, PlatformRooms>;
+  #drained: Promise<undefined> | undefined;
 
   constructor({ platforms, ...parts }: RoomManagerOptions) {
     this.feed = new Feed(parts.log);
@@ -38,6 +42,7 @@ export class RoomManager {
       feed: this.feed,
       sharedFolders: new SharedFolders(),
       poller: new Poller(parts),
+      drain: new Drain(parts.clock, this.feed),
     });
     this.services = services;
     this.#platformRooms = new Map(
@@ -84,11 +89,35 @@ export class RoomManager {
     return reached.reduce((sum, each) => sum + each, 0);
   }
 
+  /** Starts no more turns, and resolves once `close` would cut nothing off. Safe to call twice. */
+  drain(): Promise<undefined> {
+    return (this.#drained ??= this.#drain());
+  }
+
+  /** What a drain is waiting for. */
+  waits(): Wait[] {
+    const { drain } = this.services;
+    return drain.active && !this.closing ? drain.holding(this.#rooms().flatMap((room) => room.waits())) : [];
+  }
+
   /** Cancels turns, gives posts a few seconds to go out, and disconnects. Unsent posts go out at the next start. */
   async close(): Promise<void> {
     this.closing = true;
     this.services.poller.stop();
     await this.#retention.stop();
     await Promise.all([...this.#platformRooms.values()].map((rooms) => rooms.close()));
+  }
+
+  async #drain(): Promise<undefined> {
+    const { drain, log } = this.services;
+    drain.begin();
+    log.info('Draining: no new turn starts, and Roomful stops once its running work has finished.');
+    await Promise.all(this.#rooms().map((room) => room.holdTurns()));
+    await drain.untilDone(() => this.waits());
+    return undefined;
+  }
+
+  #rooms(): Room[] {
+    return [...this.#platformRooms.values()].flatMap((rooms) => rooms.all());
   }
 }

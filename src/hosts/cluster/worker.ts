@@ -75,6 +75,10 @@ export class WorkerNode {
     });
   }
 
+  get runningTurns(): number {
+    return this.#server.running;
+  }
+
   /** Registers the worker and takes jobs. Resolves once bots can find it, however long Redis takes to come up. */
   async start(): Promise<void> {
     const { name, url, log } = this.#options;
@@ -114,7 +118,7 @@ export class WorkerNode {
   }
 
   /** Stops taking turns, and resolves when the running ones and their follow-up jobs are done and reported. */
-  async drain(): Promise<void> {
+  async drain(stop: AbortSignal): Promise<void> {
     const { clock } = this.#options;
     this.#server.draining = true;
     void this.sendHeartbeat();
@@ -122,7 +126,8 @@ export class WorkerNode {
     // With Redis down, only this process knows how a turn ended.
     const hasUnsentEndings = (): boolean => this.#redis.status !== 'ready' && this.#server.unconfirmed > 0;
     const deadline = clock.monotonic() + DRAIN_MS;
-    while ((isBusy() || hasUnsentEndings()) && clock.monotonic() < deadline) await sleep(clock, 100);
+    while ((isBusy() || hasUnsentEndings()) && clock.monotonic() < deadline && !stop.aborted)
+      await sleep(clock, 100, stop);
   }
 
   async close(): Promise<void> {
