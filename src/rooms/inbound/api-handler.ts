@@ -6,6 +6,7 @@ import type { RoomChoices, RoomState } from '../../router/state.ts';
 import { names } from '../../router/text/format.ts';
 import { findSeat, fold } from '../../router/text/names.ts';
 import { messageCause } from '../../store/store.ts';
+import { onlyRepeats } from '../opening/message-keys.ts';
 import type { PlatformRooms } from '../platform-rooms.ts';
 import { Refusal } from '../refusal.ts';
 import { keyPlace, type RoomAtBatch, type RoomReader } from '../room-reader.ts';
@@ -121,14 +122,15 @@ function authorOf({ from, via }: ApiRequest, place: Place, state?: RoomState): P
 }
 
 /** Makes sure that an input reaches only this room: commands go to a place, which may hold another room by now. */
-function limitToRoom(input: ParsedInput, { id, open, place }: RoomState): ParsedInput {
+function limitToRoom(input: ParsedInput, state: RoomState): ParsedInput {
+  const { id, open, place } = state;
   if (input.kind === 'click') {
     if (input.action?.room !== id) throw new Refusal('That is not a button of this room.');
     return input;
   }
   const { parsed } = input;
   const name = parsed && 'command' in parsed ? parsed.command.name : undefined;
-  if (open && (name === 'start' || name === 'run'))
+  if (open && (name === 'start' || name === 'run') && !onlyRepeats(input, state))
     throw new Refusal('A room is already open here. End it first, with `/end`.');
   // A local room has its place to itself.
   if (

@@ -11,6 +11,7 @@ import { messageCause } from '../../store/store.ts';
 import { inventoryForNewRoom } from '../host-lookup.ts';
 import { storeFailureNotice } from '../loop/decision-loop.ts';
 import type { Room } from '../loop/room.ts';
+import { settleKeys } from '../opening/message-keys.ts';
 import { RoomOpener } from '../opening/room-opener.ts';
 import { usableTeams } from '../opening/room-setup.ts';
 import { refusalNotice } from '../refusal.ts';
@@ -77,7 +78,7 @@ export class Dispatcher {
     };
     // The author of a fetched message was told when it first failed.
     const ifUnstored = fetched ? null : 'Your message is read by itself once it can be stored.';
-    await this.#handleOnce(once ?? cause, answer, work, ifUnstored);
+    await this.#handleOnce(once ?? cause, answer, () => services.drain.withNotice(cause, author, work), ifUnstored);
     return true;
   }
 
@@ -122,7 +123,8 @@ export class Dispatcher {
     }
     let answer: BotMessage | undefined;
     const work = (): Promise<BotMessage | undefined> => this.#route(input, room, cause);
-    await this.#handleOnce(cause, (view) => (answer = view), work);
+    const noticed = (): Promise<BotMessage | undefined> => services.drain.withNotice(cause, input.message.author, work);
+    await this.#handleOnce(cause, (view) => (answer = view), noticed);
     return answer;
   }
 
@@ -179,8 +181,8 @@ export class Dispatcher {
       return work({ id, place, author, at: services.clock.now(), text: '', links, ...flags }, cause);
     };
     // The platform has acknowledged the request already and will not send it again; its author has been told.
-    await this.#handleOnce(cause, answer, checked).catch((err: unknown) =>
-      services.log.error({ err }, 'A command or click was not carried out'),
+    await this.#handleOnce(cause, answer, () => services.drain.withNotice(cause, author, checked)).catch(
+      (err: unknown) => services.log.error({ err }, 'A command or click was not carried out'),
     );
   }
 
@@ -191,7 +193,10 @@ export class Dispatcher {
 
   async #route(input: ParsedInput, room: Room | undefined, cause: string): Promise<BotMessage | undefined> {
     const { message } = input;
-    if (input.kind === 'message') return this.#routeMessage(input, room, cause);
+    if (input.kind === 'message') {
+      const settled = await settleKeys(this.#deps, input, room, (command) => this.#commands.isIntended(command, room));
+      return this.#routeMessage(...settled, cause);
+    }
     if (input.kind === 'command') {
       const { parsed } = input;
       return 'error' in parsed ? notice(parsed.error) : this.#commands.command(parsed.command, message, false, cause);

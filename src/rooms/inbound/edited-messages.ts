@@ -2,6 +2,7 @@ import { findCommand } from '../../router/commands/parser.ts';
 import { channelOf, type Message } from '../../router/model/chat.ts';
 import { readMarkers } from '../../router/text/markers.ts';
 import { messageCause } from '../../store/store.ts';
+import { concernsKeys, hasOtherKeys, textAfterKeys } from '../opening/message-keys.ts';
 import { refusalNotice } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
 import { asksNothing } from '../resuming/ended-rooms.ts';
@@ -20,7 +21,7 @@ export async function editMessage(deps: InboundDeps, message: Message): Promise<
   if (!room || !entry || !(await mayUse(deps, message, room.state.settings))) return;
   try {
     if (editedAt !== undefined || quotes.length === 0) {
-      const typed = text && (await runEditMiddleware(services, room.state, entry, text));
+      const typed = text && (await runEditMiddleware(services, room.state, entry, textAfterKeys(message)));
       await room.submit({ type: 'edited', entry, typed });
     }
     if (quotes.length + links.length === 0) return;
@@ -33,12 +34,12 @@ export async function editMessage(deps: InboundDeps, message: Message): Promise<
 }
 
 /**
- * Whether an edit addresses the bot with a message that has had no effect so far. If a room has its earlier text, that
- * is recorded, as the message's trace is about to lead elsewhere.
+ * Whether an edit addresses the bot with a message that has had no effect so far, or gives it other keys. If a room has
+ * its earlier text, that is recorded, as the message's trace is about to lead elsewhere.
  */
 export async function asksAnew({ services: { store } }: InboundDeps, message: Message): Promise<boolean> {
   const { id, place, text, mentionsBot, editedAt } = message;
-  if (!mentionsBot || editedAt === undefined) return false;
+  if (editedAt === undefined || !(mentionsBot || concernsKeys(message))) return false;
   const cause = messageCause(place, id);
   if (await store.handled(startedLater(cause))) return false;
   if ((await store.trace(cause))?.room === undefined) return true;
@@ -46,7 +47,8 @@ export async function asksAnew({ services: { store } }: InboundDeps, message: Me
   // It was a command, which must not run twice.
   if (!stored) return findCommand(text, true) === undefined;
   // A message that ended its room is stored as an aside too.
-  if (!stored.aside || asksNothing(message) || readMarkers(text, 'chat').done) return false;
+  const hadEffect = !stored.aside || asksNothing(message) || readMarkers(text, 'chat').done;
+  if (hadEffect && !(await hasOtherKeys(store, message, stored.room))) return false;
   await store.addCopy(place, id, stored.room);
   return true;
 }

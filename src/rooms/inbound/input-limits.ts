@@ -124,7 +124,7 @@ export function classifyInput(input: ParsedInput, room: RoomState | undefined): 
   if (input.kind === 'click') return classifyClick(input.action);
   if (input.kind === 'command') return classifyCommand(input.parsed);
   const { message, parsed } = input;
-  if (message.to) return 'message';
+  if (message.to || input.byKeys) return 'message';
   // `@Roomful add tests` parses as a command, and is a message all the same.
   if (parsed && 'command' in parsed && !['add', 'remove', 'run'].includes(parsed.command.name))
     return classifyCommand(parsed);
