@@ -11,6 +11,7 @@ import { allowedEntries, withheldFrom } from '../turns/refused-prompts.ts';
 import { fingerprint } from './card.ts';
 import { count } from './format.ts';
 import { changedFileWords } from './format-changes.ts';
+import { otherWorkspacesNote } from './other-workspaces.ts';
 
 /** Which part of the transcript a turn's prompt may draw on: the newest entries after `after`, within both limits. */
 export interface PromptRange {
@@ -24,6 +25,7 @@ export interface PromptExtras {
   changes?: Changes;
   inputs?: StepInput[];
   style?: CommitStyle;
+  workspaces?: string[];
 }
 
 export const LONGEST_PROMPT = 300_000;
@@ -51,7 +53,7 @@ export function buildPrompt(
   state: RoomState,
   turn: Turn,
   entries: Entry[],
-  { changes, inputs: read = [], style }: PromptExtras = {},
+  { changes, inputs: read = [], style, workspaces }: PromptExtras = {},
 ): string {
   const { seat, describes } = turn.call;
   const running = turn.call.step ? runningFlow(state) : undefined;
@@ -89,6 +91,7 @@ export function buildPrompt(
       ? 'This is Roomful, a chat room where people and coding agents work together.'
       : `Roomful: it is your turn, ${seat}.`,
     ...briefing,
+    otherWorkspacesNote(state, turn, workspaces),
     unread.length > 0 && explainFrames(tag, unread),
     topic !== '' && `The room's topic:\n<${tag} topic>\n${opening}\n</${tag}>`,
     omitted > 0 && `(${count(omitted, 'earlier message')} left out.)`,
