@@ -10,6 +10,8 @@ export type FeedEvent =
   | { type: 'live'; room: string; turn: number; tool: boolean; draw(): LiveTurn }
   /** A turn had to wait for its agent's `rate_limit`. */
   | { type: 'paced'; agent: string; ms: number }
+  /** The bot has begun to drain. */
+  | { type: 'draining' }
   /** One attempt to send to a platform failed. */
   | { type: 'unsent'; platform: string; kind: DeliveryError['kind'] };
 

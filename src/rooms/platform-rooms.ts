@@ -102,6 +102,10 @@ export class PlatformRooms {
     await sender.platform.connect(inbox);
   }
 
+  all(): Room[] {
+    return this.#deps.registry.all();
+  }
+
   status(): PlatformStatus {
     const { platform } = this.#deps.sender;
     const rooms = this.#deps.registry.all().map(({ state }) => state);

@@ -6,6 +6,7 @@ import type { Fleet } from '../hosts/fleet.ts';
 import type { Host } from '../hosts/host.ts';
 import type { Plugins } from '../plugins/plugins.ts';
 import type { Store } from '../store/store.ts';
+import type { Drain } from './draining/drain.ts';
 import type { Feed } from './feed.ts';
 import type { GlobalLimits } from './global-limits.ts';
 import type { Forges } from './pull-requests/forges.ts';
@@ -30,4 +31,5 @@ export interface Services {
   plugins?: Plugins;
   sharedFolders: SharedFolders;
   poller: Poller;
+  drain: Drain;
 }

@@ -56,6 +56,11 @@ export class SharedFolders {
     });
   }
 
+  /** Drops the claim of a turn that will not run before the next start. */
+  release(room: string, turn: number): void {
+    this.#drop((claim) => claim.room === room && 'turn' in claim.writer && claim.writer.turn === turn);
+  }
+
   mustWait(state: RoomState): boolean {
     const claim = claimOf(state, { task: 0 });
     const granted = this.#claims.filter(({ wake }) => !wake);

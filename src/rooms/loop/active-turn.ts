@@ -22,6 +22,7 @@ import { askersOf } from '../../router/turns/queue.ts';
 import { allowedEntries } from '../../router/turns/refused-prompts.ts';
 import { hostOf, inventoryOf, isWorkerAway, turnId } from '../host-lookup.ts';
 import { runInquiryMiddleware, runReplyMiddleware } from '../inbound/middleware.ts';
+import { otherWorkspaces } from '../opening/other-workspaces.ts';
 import { roomFolderOf } from '../opening/room-setup.ts';
 import { freshPrompt } from './fresh-prompt.ts';
 import type { RoomDeps } from './room-deps.ts';
@@ -81,14 +82,14 @@ export class ActiveTurn {
 
   /**
    * Sends the CLI what people have written to the speaker, and resolves once that is sent. Unless the CLI confirms, the
-   * messages stay queued for its next turn.
+   * messages stay queued for its next turn. A draining bot sends them only with a denial, whose reason is among them.
    */
-  async steer(): Promise<void> {
+  async steer(withDenial = false): Promise<void> {
     const { loop, background, services } = this.#deps;
     const { state } = loop;
     const { call, dispatched, told = [] } = turnOf(state, this.#initial.n) ?? {};
     if (this.#phase !== 'running' || !call || !dispatched || call.panel || call.describes) return;
-    if (!seatOf(state, call.seat)?.steerable) return;
+    if (!seatOf(state, call.seat)?.steerable || (services.drain.active && !withDenial)) return;
     if (state.floor.paused || state.tasks.length > 0) return;
     const writers = runningFlow(state)
       ? state.floor.interjections.map(({ person }) => person)
@@ -126,6 +127,7 @@ export class ActiveTurn {
     const seat = turn && seatOf(state, turn.call.seat);
     if (!turn?.dispatched || !seat) return;
     const entries = await loop.entries(turn.dispatched.upTo, promptRangeOf(state, turn));
+    extras.workspaces = await otherWorkspaces(this.#deps, state, turn, entries);
     const fresh = await freshPrompt(loop, state, turn, extras);
     if (this.#phase === 'over') return;
 

@@ -86,6 +86,11 @@ export class DecisionLoop {
     return this.#lanes.run('retry', () => this.retryUntilStored(() => this.submit(input)));
   }
 
+  /** Resolves once the decisions that are under way are in the state. */
+  settled(): Promise<void> {
+    return this.#lanes.run('decide', async () => {});
+  }
+
   submitInBackground(input: Input): void {
     this.#deps.background.add(this.submitUntilStored(input));
   }

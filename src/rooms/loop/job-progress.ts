@@ -35,6 +35,9 @@ export class JobProgress {
   }
 
   halt(): void {
+    const { loop, background, services } = this.#deps;
+    // The message stays up while the bot is down, and would otherwise say that an agent is working.
+    if (services.drain.active && this.#timer && loop.state.job?.progress !== undefined) background.add(this.#draw());
     this.#halted = true;
     this.sync();
   }

@@ -6,6 +6,7 @@ import { placeKey } from '../../router/model/chat.ts';
 import type { BotMessage } from '../../router/model/views.ts';
 import type { Entry, RoomState } from '../../router/state.ts';
 import type { RoomLog } from '../../store/room-log.ts';
+import { type Wait, waitsOf } from '../draining/waits.ts';
 import { isWorkerAway } from '../host-lookup.ts';
 import { mayUse } from '../inbound/access.ts';
 import { refreshSetup } from '../opening/room-setup.ts';
@@ -117,6 +118,16 @@ export class Room {
   pauseTimers(): void {
     this.#timersPaused = true;
     this.#setTimer();
+  }
+
+  /** For a drain: resolves once no further turn can get its prompt. */
+  async holdTurns(): Promise<void> {
+    await this.#loop.settled();
+    this.#turns.hold();
+  }
+
+  waits(): Wait[] {
+    return this.#started ? waitsOf(this.#init.services, this.state, this.#tasks.running) : [];
   }
 
   /** Ends the room's turns and timers as the bot shuts down. Posts go on until the sender closes. */

@@ -42,9 +42,13 @@ export class TaskRunner {
     this.#deps = deps;
   }
 
+  get running(): Task[] {
+    return [...this.#running.values()].map(({ task }) => task);
+  }
+
   sync(): void {
-    const { loop, sender, background } = this.#deps;
-    const { tasks, work } = loop.state;
+    const { loop, sender, background, services } = this.#deps;
+    const { tasks, turns, work } = loop.state;
     const isWanted = ({ id, op }: Task): boolean =>
       tasks.some((task) => task.id === id) && !(this.#halted && SLOW_TASKS.includes(op));
     for (const { task, cancel } of this.#running.values()) if (!isWanted(task)) cancel.abort();
@@ -52,6 +56,8 @@ export class TaskRunner {
       const task = tasks.find(({ op }) => (LANES.find((own) => own === op) ?? 'rest') === lane);
       const away = work.away && lane !== 'redact' && lane !== 'review';
       if (!task || !isWanted(task) || away || this.#running.has(lane) || sender.closing.aborted) continue;
+      // A set-up can take minutes, and its turn waits for the next start anyway.
+      if (services.drain.active && task.op === 'prepare' && turns.some(({ dispatched }) => !dispatched)) continue;
       const cancel = new AbortController();
       this.#running.set(lane, { task, cancel });
       const run = async (): Promise<void> => {

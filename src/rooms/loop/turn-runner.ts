@@ -58,6 +58,18 @@ export class TurnRunner {
     }
   }
 
+  /** Has the turns with no prompt yet give up their slot and their folder, which running work may need. */
+  hold(): void {
+    const { loop, services } = this.#deps;
+    const wasActive = this.#active.size > 0;
+    for (const { n, dispatched } of loop.state.turns) {
+      if (dispatched) continue;
+      this.#cancel(n);
+      services.sharedFolders.release(loop.state.id, n);
+    }
+    if (wasActive) this.sync([]);
+  }
+
   /** Starts no more turns, and cancels the running ones unless they are on a worker. Returns the turns that are lost. */
   halt(): number[] {
     const { loop, services } = this.#deps;
@@ -76,7 +88,7 @@ export class TurnRunner {
     if (event.type === 'answered' && turnOf(state, event.turn)) {
       const answer = (): void => this.#answer(event.turn, event.id, event.allow, event.reason);
       // A denial's reason goes first, so that the model's next call already has it.
-      const steering = event.allow ? undefined : this.#active.get(event.turn)?.steer();
+      const steering = event.allow ? undefined : this.#active.get(event.turn)?.steer(true);
       if (steering) background.add(steering.then(answer));
       else answer();
     } else if (event.type === 'turn-told' && turnOf(state, event.turn)) {

@@ -1,5 +1,6 @@
 import { sleep } from '../../base/clock.ts';
 import type { Host } from '../../hosts/host.ts';
+import type { Input } from '../../router/inputs.ts';
 import { mayWrite, seatOf, type Task, type Turn, turnOf } from '../../router/state.ts';
 import type { PromptExtras } from '../../router/text/prompt.ts';
 import { turnId } from '../host-lookup.ts';
@@ -38,6 +39,10 @@ export async function waitToStart(deps: RoomDeps, turn: Turn, options: WaitOptio
     if (!signal.aborted) await until();
   };
 
+  if (services.drain.active) {
+    await wait('is waiting until Roomful has restarted', () => loop.waitUntil(() => false, signal));
+    return {};
+  }
   // The host may have been given a sandbox since the seat was set up.
   if (seat?.protection === 'cli' || seat?.protection === 'refused')
     await loop.submitUntilStored(() => ({ type: 'configure', ...refreshSetup(services, loop.state) }));
@@ -69,7 +74,9 @@ export async function waitToStart(deps: RoomDeps, turn: Turn, options: WaitOptio
     if (signal.aborted || loop.state.tasks.length > 0) continue;
     const { changes, inputs, style, ...status } = await readTurnInputs(host.work, loop.state, turn);
     extras = { changes, inputs, style };
-    if (!signal.aborted) await loop.submitUntilStored({ type: 'ready', turn: n, ...status });
+    // Asked only as the room decides, since a drain may begin until then. It then aborts this wait.
+    const ready = (): Input => (services.drain.active ? { type: 'tick' } : { type: 'ready', turn: n, ...status });
+    if (!signal.aborted) await loop.submitUntilStored(ready);
   }
   return extras;
 }
