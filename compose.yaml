@@ -45,8 +45,9 @@ services:
         required: false
     volumes:
       - home:/home/node
-    # Posts get 5 s to go out, and then the agents get 3 s to end.
-    stop_grace_period: 30s
+    # The bot finishes its running turns first.
+    stop_signal: SIGUSR2
+    stop_grace_period: 90m
 
   redis:
     <<: *confined

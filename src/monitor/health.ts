@@ -5,6 +5,8 @@ export interface HealthReport {
   ok: boolean;
   /** `store` and each chat platform, and `config` while it fails. */
   checks: Record<string, boolean>;
+  /** No failure, since a supervisor would then end the turns that the drain waits for. */
+  draining?: true;
 }
 
 /** How long the result of a test write is reused, so that frequent requests cause no more writes. */
@@ -37,6 +39,10 @@ export function createHealthCheck(
     for (const { platform, connected } of roomManager.platformStatuses())
       if (connected !== undefined) checks[platform] = connected;
     if (configRejected()) checks.config = false;
-    return { ok: Object.values(checks).every(Boolean), checks };
+    return {
+      ok: Object.values(checks).every(Boolean),
+      checks,
+      ...(roomManager.services.drain.active && { draining: true }),
+    };
   };
 }

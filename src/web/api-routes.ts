@@ -14,7 +14,15 @@ import type { ApiDeps } from './api-deps.ts';
 import type { BotStatus, PostResult } from './api-types.ts';
 import { refuse } from './auth.ts';
 import type { StreamQuery } from './event-streams.ts';
-import { answerBody, commandBody, listQuery, messageBody, openBody, usageQuery } from './request-schemas.ts';
+import {
+  answerBody,
+  commandBody,
+  listQuery,
+  messageBody,
+  openBody,
+  shutdownBody,
+  usageQuery,
+} from './request-schemas.ts';
 import { roomDetail, summarize } from './responses.ts';
 import { ALL_ROOMS_ID } from './stream-position.ts';
 
@@ -77,9 +85,11 @@ export function apiRoutes(deps: ApiDeps, via: ApiRequest['via']): Hono {
   };
 
   api.get('/status', (c) => send(c, statusOf(deps)));
-  api.post('/shutdown', (c) => {
+  api.post('/shutdown', async (c) => {
     if (via === 'web') refuse(403, 'Only a caller on the socket can stop the bot.');
-    deps.shutdown();
+    const { drain } = shutdownBody.parse((await c.req.text()).trim() === '' ? {} : await bodyOf(c));
+    if (drain) void roomManager.drain().then(() => deps.shutdown());
+    else deps.shutdown();
     return send(c, {});
   });
   api.get('/link', (c) => {
@@ -162,6 +172,8 @@ function statusOf({ roomManager, streams, kind }: ApiDeps): BotStatus {
     platforms: roomManager.roomReader.platforms,
     busy: roomManager.roomReader.busy,
     stopping: roomManager.closing,
+    draining: roomManager.services.drain.active,
+    waitingFor: roomManager.waits().map(({ room, what }) => ({ room, what })),
     readers: streams.readers,
     agents,
     teams: [...config.teams.keys()],

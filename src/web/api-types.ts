@@ -20,6 +20,9 @@ export interface BotStatus {
   /** A turn or a task is under way in some room, other than a turn that waits for an answer. */
   busy: boolean;
   stopping: boolean;
+  /** It starts no new turn, and stops once `waitingFor` is empty. An earlier release sends neither. */
+  draining?: boolean;
+  waitingFor?: { room: string; what: string }[];
   /** How many event streams are open. */
   readers: number;
   agents: { name: string; type: string; access: string }[];
@@ -135,5 +138,7 @@ export type StreamEvent =
       event: 'live';
       data: { room: string; turn: number; name: string; text: string; tool?: string; checklist?: ChecklistItem[] };
     }
+  /** The bot starts no new turn, and will stop. */
+  | { event: 'draining'; data: Record<string, never> }
   /** What was stored before the stream opened has been sent. */
   | { event: 'ready'; data: Record<string, never> };

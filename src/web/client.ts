@@ -67,8 +67,8 @@ export class ApiClient {
     return (await this.#json<{ link?: string }>('/link')).link;
   }
 
-  async shutdown(): Promise<void> {
-    await this.#json('/shutdown', {});
+  async shutdown(drain = false): Promise<void> {
+    await this.#json('/shutdown', { drain });
   }
 
   /** With a `key`, the latest local rooms that were opened under it, newest first. */

@@ -62,12 +62,13 @@ export class EventStreams {
   }
 
   async *follow(query: StreamQuery, signal: AbortSignal): AsyncGenerator<StreamFrame> {
-    const { clock } = this.#roomManager.services;
+    const { clock, drain } = this.#roomManager.services;
     const changed = new Set<string>();
     const sent = new WeakSet<LiveUpdate>();
     // The turns that the reader has been told of.
     const speaking = new Map<string, number[]>();
     let wake = (): void => {};
+    let knowsOfDrain = false;
     let followed: StreamPosition | undefined;
     const reader = (event?: FeedEvent): void => {
       if (event?.type === 'batch' || event?.type === 'live') {
@@ -106,6 +107,10 @@ export class EventStreams {
         position.caughtUp(query.room === undefined ? clock.now() : 0);
         followed = position;
         if (!ready) yield { id: id(), event: 'ready', data: {} };
+        if (drain.active && !knowsOfDrain) {
+          knowsOfDrain = true;
+          yield { event: 'draining', data: {} };
+        }
         characters += yield* liveFrames(unsent(), sent);
         if (changed.size > 0) continue;
         if (this.#closing) return;

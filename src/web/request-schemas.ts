@@ -24,6 +24,7 @@ const caller = {
 };
 
 export const messageBody = z.strictObject({ ...caller, text, to: seats.optional() });
+export const shutdownBody = z.strictObject({ drain: z.boolean().optional() });
 export const commandBody = z.strictObject({ ...caller, command: text });
 export const answerBody = z.strictObject({ ...caller, action: word, reason: text.optional() });
 

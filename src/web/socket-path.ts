@@ -7,8 +7,8 @@ import { SetupError } from '../base/errors.ts';
 const MAX_SOCKET_PATH_BYTES = 103;
 
 /** The home folder's socket. Where that path would be too long, it is in a folder of this user's under /tmp. */
-export function socketPath(home: string): string {
-  const path = join(home, 'control.sock');
+export function socketPath(home: string, name?: string): string {
+  const path = join(home, name ?? 'control.sock');
   if (Buffer.byteLength(path) <= MAX_SOCKET_PATH_BYTES) return path;
   const uid = process.getuid?.();
   // Not TMPDIR, which differs between a service and a shell.
@@ -19,7 +19,13 @@ export function socketPath(home: string): string {
     throw new SetupError(
       `${path} is too long for a socket, and ${folder} is not private to you. Set ROOMFUL_HOME to a shorter path.`,
     );
-  return join(folder, `${createHash('sha256').update(home).digest('hex').slice(0, 16)}.sock`);
+  return join(
+    folder,
+    `${createHash('sha256')
+      .update(name ? path : home)
+      .digest('hex')
+      .slice(0, 16)}.sock`,
+  );
 }
 
 /**

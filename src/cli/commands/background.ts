@@ -3,7 +3,7 @@ import type { Invocation } from '../../base/invocation.ts';
 import type { Bot } from '../../bot/bot.ts';
 import { startEmbeddedBot } from '../../bot/embedded-bot.ts';
 import { refuseIfAgent } from '../client/connect.ts';
-import { aborted, watchSignals } from '../signals.ts';
+import { aborted, watchDrainSignal, watchSignals } from '../signals.ts';
 
 const IDLE_MS = 30 * 60_000;
 
@@ -11,12 +11,16 @@ const IDLE_MS = 30 * 60_000;
 export async function background(invocation: Invocation): Promise<void> {
   refuseIfAgent(invocation);
   const { signal } = watchSignals();
+  const drain = watchDrainSignal();
   const bot = await startEmbeddedBot(invocation, 'background');
   if (!bot) return;
   // The command that started the bot waits for this line, and then stops reading.
   process.stdout.write('ready\n');
   process.stderr.on('error', () => {});
   const { roomManager, server } = bot;
+  void aborted(drain)
+    .then(() => roomManager.drain())
+    .then(() => server.deps.shutdown());
   await Promise.race([roomManager.failure, server.shutdownRequested, aborted(signal), untilIdle(bot, systemClock)]);
   await bot.close();
 }

@@ -28,5 +28,7 @@ export async function health({ env }: Invocation): Promise<void> {
   }
   for (const [name, ok] of Object.entries(report.checks))
     console.log(`${name}: ${ok ? 'ok' : (FAULTS[name] ?? 'not connected')}`);
+  if (report.draining)
+    console.log('draining: no new turn starts, and the bot stops once its running work has finished');
   process.exitCode = report.ok ? 0 : 1;
 }

@@ -38,8 +38,11 @@ export function addMessagingCommands(program: Command, invocation: () => Invocat
     .action(async (room: string) => (await import('../commands/end.ts')).end(invocation(), room));
   program
     .command('shutdown')
-    .description('stop the running bot')
-    .action(async () => (await import('../commands/shutdown.ts')).shutdown(invocation()));
+    .description('stop the running bot or worker')
+    .option('--drain', 'start no new turn, and stop once the running ones have finished')
+    .action(async (options: { drain?: boolean }) =>
+      (await import('../commands/shutdown.ts')).shutdown(invocation(), options),
+    );
   program
     .command('skill')
     .description('teach Claude Code, Codex and other agents to use ask and send')

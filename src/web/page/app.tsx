@@ -59,6 +59,11 @@ export function App({ bot, signOut }: Props): JSX.Element {
             <strong>Scripted demo.</strong> No model is called, no file is touched and nothing is stored.
           </p>
         )}
+        {status.draining && connection === 'live' && (
+          <p class="banner" role="status">
+            <strong>The bot stops once its running turns have finished.</strong> New messages run when it is back.
+          </p>
+        )}
         {connection === 'lost' && (
           <p class="banner lost" role="alert">
             <strong>The bot cannot be reached.</strong> This page will catch up when it is back.

@@ -96,7 +96,7 @@ export class BotState extends Observable {
     // The text of each turn that still runs is sent again.
     this.liveTurns.rooms.clear();
     for await (const { event, data } of this.api.events('/events', signal)) {
-      if (event === 'ready') await this.#refresh();
+      if (event === 'ready' || event === 'draining') await this.#refresh();
       else if (event === 'room') this.#updateRoom(data);
       else if (event === 'live') this.liveTurns.set(data);
     }
