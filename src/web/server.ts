@@ -9,7 +9,7 @@ import type { ApiDeps } from './api-deps.ts';
 import type { PortAuth } from './auth.ts';
 import { EventStreams } from './event-streams.ts';
 import { SignIns } from './sign-ins.ts';
-import { removeSocket } from './socket-path.ts';
+import { listenPrivately } from './socket-path.ts';
 
 /** How long readers get to take the last events at shutdown. */
 const CLOSE_GRACE_MS = 500;
@@ -29,19 +29,7 @@ export class ControlServer {
 
   /** Call only with the home folder's lock held: whatever is at `path` is taken to be left over from a crash. */
   async listenOnSocket(path: string): Promise<void> {
-    const server = this.#create();
-    try {
-      removeSocket(path);
-      // The socket is made within the call, so it is never open to others, not even until a chmod.
-      const umask = process.umask(0o177);
-      server.listen(path);
-      process.umask(umask);
-      await once(server, 'listening');
-    } catch (error) {
-      throw new SetupError(
-        `Cannot listen on ${path}: ${messageOf(error)}. Set ROOMFUL_HOME to a folder on a local disk.`,
-      );
-    }
+    await listenPrivately(this.#create(), path);
   }
 
   /** Resolves to the address for a browser. Sign-ins outlast a restart in `signInFile`. */

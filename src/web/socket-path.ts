@@ -1,7 +1,9 @@
 import { createHash } from 'node:crypto';
+import { once } from 'node:events';
 import { lstatSync, mkdirSync, unlinkSync } from 'node:fs';
+import type { Server } from 'node:net';
 import { join } from 'node:path';
-import { SetupError } from '../base/errors.ts';
+import { messageOf, SetupError } from '../base/errors.ts';
 
 /** macOS allows 104 bytes and Linux 108. Node cuts a longer path silently. */
 const MAX_SOCKET_PATH_BYTES = 103;
@@ -26,6 +28,22 @@ export function socketPath(home: string, name?: string): string {
       .digest('hex')
       .slice(0, 16)}.sock`,
   );
+}
+
+/** Listens on a socket that only this user can open, in place of whatever is at `path`. */
+export async function listenPrivately(server: Server, path: string): Promise<void> {
+  try {
+    removeSocket(path);
+    // The socket is made within the call, so it is never open to others, not even until a chmod.
+    const umask = process.umask(0o177);
+    server.listen(path);
+    process.umask(umask);
+    await once(server, 'listening');
+  } catch (error) {
+    throw new SetupError(
+      `Cannot listen on ${path}: ${messageOf(error)}. Set ROOMFUL_HOME to a folder on a local disk.`,
+    );
+  }
 }
 
 /**
