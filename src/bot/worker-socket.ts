@@ -1,8 +1,7 @@
 import { once } from 'node:events';
 import { connect, createServer, type Socket } from 'node:net';
 import { createInterface } from 'node:readline';
-import { messageOf, SetupError } from '../base/errors.ts';
-import { removeSocket, socketPath } from '../web/socket-path.ts';
+import { listenPrivately, socketPath } from '../web/socket-path.ts';
 
 // A worker has no control API. `roomful shutdown` writes one word to this socket, and reads until the worker has gone.
 
@@ -15,7 +14,6 @@ const SOCKET = 'worker.sock';
  * tells every caller that the worker has gone.
  */
 export async function listenForStop(home: string, onRequest: (request: StopRequest) => string): Promise<() => void> {
-  const path = socketPath(home, SOCKET);
   const callers = new Set<Socket>();
   const server = createServer((socket) => {
     callers.add(socket);
@@ -26,17 +24,7 @@ export async function listenForStop(home: string, onRequest: (request: StopReque
       else socket.destroy();
     });
   });
-  try {
-    removeSocket(path);
-    const umask = process.umask(0o177);
-    server.listen(path);
-    process.umask(umask);
-    await once(server, 'listening');
-  } catch (error) {
-    throw new SetupError(
-      `Cannot listen on ${path}: ${messageOf(error)}. Set ROOMFUL_HOME to a folder on a local disk.`,
-    );
-  }
+  await listenPrivately(server, socketPath(home, SOCKET));
   return () => {
     server.close();
     for (const socket of callers) socket.destroySoon();

@@ -2,6 +2,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'vitest';
 import { tempFolder } from '../support/folders.ts';
+import { makeRepository } from '../support/repository.ts';
 import { startRepositoryWorld } from '../support/repository-world.ts';
 import { fastForwardUntil, until } from '../support/wait.ts';
 
@@ -41,4 +42,27 @@ test.concurrent("a turn that a drain holds does not keep a shared folder from an
   t.expect(world.clis.prompts('codex')).toEqual([]);
   await world.restart();
   t.expect(await world.prompt('codex')).toContain('add another');
+});
+
+test.concurrent('a drain waits for a push', async (t) => {
+  const [shop, remote] = [makeRepository(), makeRepository()];
+  const [began, gate] = ['began', 'gate'].map((name) => join(tempFolder(), name));
+  shop.git('remote', 'add', 'origin', remote.path);
+  const hook = `#!/bin/sh\necho run >> ${began}; until [ -e ${gate} ]; do /bin/sleep 0.05; done\n`;
+  writeFileSync(join(remote.path, '.git/hooks/pre-receive'), hook, { mode: 0o755 });
+  const { world } = await startRepositoryWorld(t, { shop, workspace: { remote: 'origin' } });
+  world.clis.script('claude', [{ edit: 'new.txt', content: 'new' }, 'Added. [DONE]']);
+  world.mention('claude add a file');
+  await world.click('Commit');
+  await world.click('Push');
+  await until(() => existsSync(began));
+  const { roomManager } = world.bot();
+  const drained = roomManager.drain();
+  t.expect(roomManager.waits().map(({ what }) => what)).toContain('a push');
+  writeFileSync(gate, '');
+  await drained;
+  t.expect(remote.branch()).toBe(shop.branch());
+  await world.restart();
+  await world.status();
+  t.expect(readFileSync(began, 'utf8')).toBe('run\n');
 });
