@@ -13,6 +13,7 @@ import { allowedEntries, withheldFrom } from '../turns/refused-prompts.ts';
 import { fingerprint } from './card.ts';
 import { count } from './format.ts';
 import { changedFileWords } from './format-changes.ts';
+import { otherWorkspacesNote } from './other-workspaces.ts';
 
 /** Which part of the transcript a turn's prompt may draw on: the newest entries after `after`, within both limits. */
 export interface PromptRange {
@@ -27,6 +28,7 @@ export interface PromptExtras {
   inputs?: StepInput[];
   style?: CommitStyle;
   notes?: ChannelNote[];
+  workspaces?: string[];
 }
 
 export const LONGEST_PROMPT = 300_000;
@@ -54,7 +56,7 @@ export function buildPrompt(
   state: RoomState,
   turn: Turn,
   entries: Entry[],
-  { changes, inputs: read = [], style, notes }: PromptExtras = {},
+  { changes, inputs: read = [], style, notes, workspaces }: PromptExtras = {},
 ): string {
   const { seat, describes } = turn.call;
   const running = turn.call.step ? runningFlow(state) : undefined;
@@ -92,6 +94,7 @@ export function buildPrompt(
       ? 'This is Roomful, a chat room where people and coding agents work together.'
       : `Roomful: it is your turn, ${seat}.`,
     ...briefing,
+    otherWorkspacesNote(state, turn, workspaces),
     unread.length > 0 && explainFrames(tag, unread),
     topic !== '' && `The room's topic:\n<${tag} topic>\n${opening}\n</${tag}>`,
     omitted > 0 && `(${count(omitted, 'earlier message')} left out.)`,
