@@ -9,7 +9,7 @@ import { moveToReviewer } from './flows/stored-reviewers.ts';
 import type { DecisionContext, Input, Opening } from './inputs.ts';
 import { addNote } from './jobs/job.ts';
 import { followJob, postProgress } from './jobs/progress.ts';
-import { onTick, postCard } from './lifecycle.ts';
+import { onTick, postCard, reopen } from './lifecycle.ts';
 import { askedTopic } from './messages/asked-topic.ts';
 import { addContext, hasContent } from './messages/context.ts';
 import { giveUpErasing, onDeleted, onNotErased } from './messages/deletion.ts';
@@ -118,7 +118,10 @@ function open({ id, place, choices, settings, seats, message, context, liftedBud
 
 function handle(draft: Draft, input: Exclude<Input, Opening>): void {
   switch (input.type) {
+    case 'reopen':
+      return draft.state.open ? undefined : reopen(draft, input.by, input.place);
     case 'message':
+      if (input.reopensAt && !draft.state.open) reopen(draft, input.message.author, input.reopensAt, input.message);
       return draft.state.open ? onMessage(draft, input.message, input.context, input.repliesTo) : undefined;
     case 'previewed':
       return draft.state.open ? onPreviewed(draft, input.entry, input.message, input.context) : undefined;

@@ -34,7 +34,8 @@ export type RoomEvent =
   | { type: 'titled'; topic: string }
   /** `by` is a person's name, and `id` their id on the platform, which format 1 lacks. */
   | { type: 'ended'; by?: string; id?: string }
-  | { type: 'reopened'; by?: Person }
+  /** With `place`, the room has moved there. `since` is when the message that reopened it was sent. */
+  | { type: 'reopened'; by?: Person; place?: Place; since?: number }
   /** The wall clock has moved by this much more than the time that has passed. */
   | { type: 'clock-stepped'; ms: number }
   | { type: 'said'; entry: Entry }

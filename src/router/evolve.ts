@@ -50,8 +50,10 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     }
     case 'ended':
       return { ...state, open: false, earlierMs: state.earlierMs + at - state.since, grants: [], questions: [] };
-    case 'reopened':
-      return { ...state, open: true, since: at, activeAt: at };
+    case 'reopened': {
+      const moved = event.place && { place: event.place, threads: [] };
+      return { ...state, ...moved, open: true, since: event.since ?? at, activeAt: at };
+    }
     case 'clock-stepped':
       return withClockStep(state, event.ms);
     case 'said': {

@@ -16,8 +16,9 @@ import type { SharedBudgets } from './turns/budget.ts';
 /** Everything that can happen to a room. Access has been checked by then. */
 export type Input =
   | Opening
-  /** `repliesTo` is the seat whose post the message answers. */
-  | { type: 'message'; message: Message; context?: ContextMessage[]; repliesTo?: string }
+  /** `repliesTo` is the seat whose post the message answers. With `reopensAt`, a room that has ended first reopens there. */
+  | { type: 'message'; message: Message; context?: ContextMessage[]; repliesTo?: string; reopensAt?: Place }
+  | { type: 'reopen'; by: Person; place: Place }
   /** For an edit and a deletion, `entry` is the message as the transcript has it now. */
   | { type: 'edited'; entry: Entry; typed: string }
   | { type: 'previewed'; entry: Entry; message: Message; context: ContextMessage[] }

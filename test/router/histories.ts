@@ -183,7 +183,10 @@ function followUp(room, n) {
 }
 
 function play(room, [event, n, host]) {
-  if (!room.state.open && host % 2) room.command('resume');
+  if (!room.state.open && host % 4 === 3) {
+    const reopensAt = { ...room.state.place, thread: `t${n % 3}` };
+    room.input({ type: 'message', message: room.message('go on', { place: reopensAt, mentionsBot: true }), reopensAt });
+  } else if (!room.state.open && host % 2) room.command('resume');
   if (room.state.work.pull?.followUp && (event >> 12) % 3 === 0) followUp(room, n);
   else pick(EVENTS, event)(room, n);
   // Mostly the host answers at once. Otherwise the next event meets its tasks.
