@@ -6,7 +6,7 @@ import type { Draft } from './draft.ts';
 import { runningFlow } from './flows/flow.ts';
 import { endFlow, holdFlow, isMidStep } from './flows/steps.ts';
 import { endJob, isAtWork } from './jobs/job.ts';
-import type { Person, Place } from './model/chat.ts';
+import { type Message, type Person, type Place, placeKey } from './model/chat.ts';
 import { notice } from './model/views.ts';
 import { unfollowedWords } from './pull-requests/follow-up/offer.ts';
 import { awaitsMerge } from './pull-requests/follow-up/state.ts';
@@ -81,22 +81,28 @@ export function postSummary(draft: Draft, place: Place, kept = false): void {
   );
 }
 
-export function reopen(draft: Draft, by: Person): void {
+/** Opens an ended room again, at `place`. `message` is what reopens it, and is for the caller to pass in next. */
+export function reopen(draft: Draft, by: Person, place = draft.state.place, message?: Message): void {
   const { card } = draft.state;
-  draft.emit({ type: 'reopened', by: { id: by.id, name: by.name } });
+  const moves = placeKey(place) !== placeKey(draft.state.place);
+  const since = message && message.at < draft.now && { since: message.at };
+  draft.emit({ type: 'reopened', by: { id: by.id, name: by.name }, ...(moves && { place }), ...since });
+  // Ending the room dropped its calls and holds, so only the flow still names the old place.
+  const answerAt = message?.place ?? place;
+  if (moves || (message && runningFlow(draft.state))) draft.changeFlow({ place: answerAt });
   requestWorker(draft);
   startAfreshIfMerged(draft);
   draft.changeFloor({ idle: false, run: 0 });
   draft.explain(`${by.name} reopened the room`);
   // The old card has scrolled away by now.
-  if (card) draft.settle(card.post, `${by.name} reopened this room further down.`);
+  if (card) draft.settle(card.post, `${by.name} reopened this room ${moves ? 'in a new thread' : 'further down'}.`);
   postCard(draft);
   if (draft.state.flow?.cut) holdFlow(draft, 'The room ended before this step had finished.', { redo: true, by });
   draft.changeFlow({ cut: undefined });
   // The Commit question was closed when the room ended.
   if (runningFlow(draft.state) || !draft.state.work.delivery) return;
   prepareFolder(draft);
-  startGitStatus(draft, { asker: by, place: draft.state.place });
+  startGitStatus(draft, { asker: by, place: answerAt });
 }
 
 export function postCard(draft: Draft): void {
