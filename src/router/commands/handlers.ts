@@ -22,9 +22,9 @@ import { statusOf } from './status.ts';
 export const NO_ROOM = 'No room is open here. Open one with `/room start`, or mention the bot.';
 
 export function onCommand(draft: Draft, command: RoomCommand, by: Person, place: Place): void {
-  if (!draft.state.open && command.name !== 'export') {
+  if (!draft.state.open && !['export', 'status', 'why', 'diff'].includes(command.name)) {
     if (command.name === 'resume') return reopen(draft, by);
-    return draft.replyPrivately(`${NO_ROOM} \`/room resume\` reopens the last one.`);
+    return draft.replyPrivately('That room has ended, so nothing changed.', [draft.button('Resume', 'resume')]);
   }
   switch (command.name) {
     case 'status':

@@ -55,6 +55,8 @@ export function onTaskHost(draft: Draft, task: Task, host: string): void {
   const { requests, turns, members, place: home } = draft.state;
   const pending = { turn: NO_TURN, task: task.id, id: `${task.id} ${host}`, request: hostRequest(host) };
   if (requests.some(({ id }) => id === pending.id)) return;
+  // A diff can run `setup` in a room that has ended, where no button works.
+  if (!draft.state.open) return recordAnswer(draft, pending, { outcome: 'denied', reason: 'The room has ended' });
   const known = earlierAnswer(draft.state, pending);
   if (known) return recordAnswer(draft, pending, known);
   const { asker = members[0], place = home } = task.op === 'check' ? task : (turns[0]?.call ?? {});

@@ -7,7 +7,19 @@ import { postCopy } from '../turns/posts.ts';
 import { requireGit } from './prepare-folder.ts';
 
 export function startDiff(draft: Draft, asker: Person, place: Place): void {
+  const { open, work } = draft.state;
+  if (!open && work.checkout?.git) return diffEndedRoom(draft, asker, place);
   if (requireGit(draft)) draft.startTask({ op: 'diff', asker, place });
+}
+
+function diffEndedRoom(draft: Draft, asker: Person, place: Place): void {
+  const { work } = draft.state;
+  if (work.away) return draft.replyPrivately(`That room's files are on worker ${work.worker}, which is not answering.`);
+  // The worktree of a room that has ended may be gone, and is then made only for this.
+  const hasWorktree = work.checkout?.branch !== undefined;
+  if (hasWorktree) draft.startTask({ op: 'prepare' });
+  draft.startTask({ op: 'diff', asker, place });
+  if (hasWorktree) draft.startTask({ op: 'finish' });
 }
 
 export function postDiff(draft: Draft, place: Place, { version, patches, leftOut, branch, changes }: RoomDiff): void {

@@ -39,7 +39,7 @@ export function onPrepared(draft: Draft, { checkout, notes }: TaskResult<'prepar
     addNote(draft, place, note);
     draft.tellAgents(note);
   }
-  draft.changeWork({ checkout, prepared: true });
+  draft.changeWork({ checkout, prepared: draft.state.open || null });
 }
 
 export function onFolderShared(draft: Draft): void {
