@@ -54,6 +54,12 @@ export interface Platform {
   permalink?(place: Place, message: string | undefined): Promise<string | undefined>;
   /** Whether some who can read a channel may be unable to read this thread of it. Absent where all of them can. */
   isPrivateThread?(place: Place): Promise<boolean>;
+  /** Whether this is a thread that has been deleted or locked. Absent where there are no threads. */
+  isClosedThread?(place: Place): Promise<boolean>;
+  /** Whether threads can be started in a channel. Absent where they can in all. */
+  hasThreads?(channel: Place): Promise<boolean>;
+  /** Starts a thread with this first message, if the channel holds only threads. Otherwise it resolves to nothing. */
+  openForumPost?(channel: Place, title: string, first: BotMessage): Promise<Place | undefined>;
 
   /** Whether the person has one of these roles or is in one of these user groups. Other ids among them are ignored. */
   inGroup?(person: Person, place: Place, ids: string[]): Promise<boolean>;

@@ -11,7 +11,7 @@ import { shorten } from '../cut-text.ts';
 import type { Platform } from '../platform.ts';
 import { API_URL, DiscordApi, DiscordError, ignoreRefusal, isRefusal } from './api.ts';
 import type { DiscordDeps } from './deps.ts';
-import { channelIdOf, GuildCache, isDirect, isPrivateThread } from './guild-cache.ts';
+import { channelIdOf, GuildCache, isDirect } from './guild-cache.ts';
 import { download } from './inbound/download.ts';
 import { Gateway } from './inbound/gateway.ts';
 import { readContext, readMissed } from './inbound/history.ts';
@@ -25,6 +25,7 @@ import { DiscordSender } from './outbound/send.ts';
 import { renderEdit, splitForDiscord } from './outbound/split.ts';
 import { DiscordPeople } from './people.ts';
 import { applicationIdOf, inviteLink, tokenRejected } from './setup/token-and-permissions.ts';
+import { threadMethods } from './threads.ts';
 
 export interface DiscordOptions {
   token: string;
@@ -140,12 +141,7 @@ export function assembleDiscord(options: DiscordOptions): { platform: Platform; 
       const id = thread ?? channel;
       return thread || !message ? channelLink(id, guild ?? '@me') : messageLink(id, message, guild ?? '@me');
     },
-    async isPrivateThread({ thread }) {
-      if (thread === undefined) return false;
-      // A thread that the bot can no longer look up may have been private.
-      const known = await ignoreRefusal(guilds.channel(thread), Codes.UnknownChannel, Codes.MissingAccess);
-      return !known || isPrivateThread(known);
-    },
+    ...threadMethods(deps),
     inGroup: (person, _place, ids) => members.hasRole(person.id, ids),
     people,
 

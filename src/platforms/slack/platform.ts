@@ -97,6 +97,11 @@ export function assembleSlack(
     postPrivately: (place, person, content) => postEphemeral(api, place, person, content),
     // A Slack thread has no title, and exists as soon as something is posted in it.
     openThread: async ({ channel }, message) => placeOf(channel, message),
+    async isClosedThread({ channel, thread: ts }) {
+      if (ts === undefined) return false;
+      const replies = api(({ conversations }) => conversations.replies({ channel, ts, limit: 1 }));
+      return (await replies.catch(ignoreRefusal(/^thread_not_found$/))) === undefined;
+    },
     async permalink({ channel, thread }, message) {
       const ts = thread ?? message;
       if (ts === undefined) return undefined;

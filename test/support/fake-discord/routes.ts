@@ -207,6 +207,17 @@ export const ROUTES = [
     },
   },
   {
+    name: 'forumPost',
+    path: 'POST /channels/{channel_id}/threads',
+    run(guild: Guild, [forum], { body: { name, message } }) {
+      if (guild.enter(forum, 'send').type !== 15) throw malformed('the bot may start a bare thread only in a forum');
+      if (!name.trim() || name.length > 100) throw malformed("the post's name has the wrong length");
+      const post = Object.assign(guild.startThread(forum, guild.nextId(), name), { owner_id: BOT.id });
+      guild.add(post.id, { id: post.id, author: guild.user(BOT), ...guild.admit(message) });
+      return post;
+    },
+  },
+  {
     name: 'webhooks',
     path: 'GET /channels/{channel_id}/webhooks',
     run(guild: Guild, [id]) {
