@@ -211,7 +211,7 @@ async function isOurs({ services }: PlatformDeps, place: Place, id: string): Pro
 }
 
 /** Records which room has a copy of each message, so that deleting the message finds it. */
-async function recordCopies(deps: PlatformDeps, { state }: Room, gathered: Gathered): Promise<Gathered> {
+export async function recordCopies(deps: PlatformDeps, { state }: Room, gathered: Gathered): Promise<Gathered> {
   for (const { place, id } of gathered.context)
     if (id !== undefined && !(await isOurs(deps, place, id))) await deps.services.store.addCopy(place, id, state.id);
   return gathered;

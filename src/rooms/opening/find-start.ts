@@ -43,8 +43,13 @@ async function startOnBranch(services: Services, settings: Settings, branch: str
   return found ? startOnPull(services, found) : { start: { kind: 'branch', branch } };
 }
 
+async function startOnPull(services: Services, found: FoundPullRequest): Promise<StartChoices> {
+  await refuseIfFollowed(services, found);
+  return choicesFor(found, 'author');
+}
+
 /** Two rooms that follow one pull request would each pay for every fix, and each answer every comment. */
-async function startOnPull({ store }: Services, found: FoundPullRequest): Promise<StartChoices> {
+export async function refuseIfFollowed({ store }: Services, found: { url: string; number: number }): Promise<void> {
   for (const id of await store.allActive()) {
     const room = await store.room(id);
     if (room && 'state' in room && followedPull(room.state)?.url === found.url)
@@ -52,7 +57,6 @@ async function startOnPull({ store }: Services, found: FoundPullRequest): Promis
         `Room ${id} on ${room.state.place.platform} already works on #${found.number} and follows it up. Go on there, or end that room first. A review can have a room of its own.`,
       );
   }
-  return choicesFor(found, 'author');
 }
 
 function requireRemote({ workspace, worktree, remote }: Settings, key: string): void {
