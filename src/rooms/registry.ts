@@ -14,15 +14,14 @@ import { hasNothingPending } from './outbox/outbox.ts';
 import type { PlatformDeps } from './platform-deps.ts';
 import { Refusal } from './refusal.ts';
 
-const REMOVED =
-  'That room has been removed with its transcript, because `retention` keeps ended rooms only for a time. Open a new one with `/room start`.';
+export const REMOVED =
+  'That room has been removed with its transcript, because `retention` keeps ended rooms only for a time.';
 
 /** What handling a platform's input needs. */
 export type InboundDeps = PlatformDeps & { registry: RoomRegistry };
 
 interface EndedRoomRequest {
   id?: string;
-  toReopen?: boolean;
   /** Throws to refuse the room, before anything has changed. */
   check?(this: void, state: RoomState): Promise<void>;
 }
@@ -53,12 +52,20 @@ export class RoomRegistry {
     return room?.state.open ? room : undefined;
   }
 
-  /** The open room of a place. A thread under one of a room's messages belongs to that room. */
+  /** Whether an open room has this as its own place. */
+  isTaken(place: Place): boolean {
+    return this.#byPlace.has(placeKey(place));
+  }
+
+  /**
+   * The open room of a place. A thread under one of a room's messages belongs to that room: at once if the room has the
+   * channel, and otherwise once it has taken a message there.
+   */
   async openAt(place: Place): Promise<Room | undefined> {
     const own = this.#byPlace.get(placeKey(place));
     if (own || place.thread === undefined) return own;
     const parent = this.openById((await this.#deps.services.store.trace(messageCause(place, place.thread)))?.room);
-    return parent?.state.place.thread === undefined ? parent : undefined;
+    return parent?.state.place.thread === undefined || parent.state.threads.includes(place.thread) ? parent : undefined;
   }
 
   /** Reads the rooms that were active when the bot last ran. They do nothing until they are started. */
@@ -92,21 +99,29 @@ export class RoomRegistry {
     const { message, context } = opening;
     const untraced = cause !== messageCause(message.place, message.id) && state.entries > 0;
     if (context.length > 0 || untraced) await store.addRoomWithContext(state.place, id);
+    if (untraced) await store.setTrace(openedRoom(messageCause(message.place, message.id)), { room: id });
     await storeBatch(this.#deps.services, log, state, { at, cause, events });
     logger.info({ room: id, place: placeKey(state.place) }, 'Room opened');
     await this.#start(this.#add(state, log, false));
     return privateReply;
   }
 
+  /** Gives a room of this channel, open or ended. Throws a `Refusal` if it is removed or damaged. */
+  async load(place: Place, id: string): Promise<Room> {
+    const room = this.openById(id) ?? (await this.loadEnded(place, { id }));
+    if (!room) throw new Error(`Room ${id} is not in channel ${place.channel}`);
+    return room;
+  }
+
   /** Loads an ended room of this channel into memory. Without an id, it takes the last room of the place. */
-  async loadEnded(place: Place, { id, toReopen, check }: EndedRoomRequest): Promise<Room | undefined> {
+  async loadEnded(place: Place, { id, check }: EndedRoomRequest): Promise<Room | undefined> {
     const { store } = this.#deps.services;
     for (const candidate of id === undefined ? await store.roomsAt(place) : [id]) {
       const loaded = this.#rooms.get(candidate);
       const found = await store.roomLocks.run(candidate, async () => {
         const log = store.log(candidate);
         const state = await log.load().catch(refuseUnreadable);
-        if (!state && id !== undefined) throw new Refusal(REMOVED);
+        if (!state && id !== undefined) throw new Refusal(orStartAnew(REMOVED));
         if (state?.place.channel !== place.channel) return undefined;
         await check?.(state);
         // Retention leaves an active room alone.
@@ -116,10 +131,6 @@ export class RoomRegistry {
       if (!found) continue;
       const room = loaded ?? this.#add(found.state, found.log, true);
       if (!loaded) await this.#start(room);
-      if (toReopen && this.#byPlace.has(placeKey(room.state.place))) {
-        throw new Refusal('Another room is open there. End it first, with `/end`.');
-      }
-      if (toReopen) await store.setRoomAt(room.state.place, candidate);
       return room;
     }
     return undefined;
@@ -129,12 +140,10 @@ export class RoomRegistry {
   reportDamage(): void {
     const { store } = this.#deps.services;
     const report = async (id: string): Promise<void> => {
-      const log = store.log(id);
-      const first = await log.batch(1).catch(() => undefined);
-      const opened = first?.events[0];
-      if (opened?.type !== 'opened' || (await store.trace(`damage/${id}`))) return;
+      const place = await lastReadablePlace(store.log(id));
+      if (!place || (await store.trace(`damage/${id}`))) return;
       const text = `The room here cannot go on, because its stored data is damaged. The data is kept on Roomful's host, as room ${id}. Open a new room with \`/room start\`.`;
-      await this.#deps.sender.announce(opened.place, notice(text));
+      await this.#deps.sender.announce(place, notice(text));
       await store.setTrace(`damage/${id}`, { room: id });
     };
     for (const id of this.#unreadable.splice(0)) this.#deps.background.add(report(id));
@@ -175,8 +184,31 @@ function canUnload(state: RoomState): boolean {
   return !state.open && hasNothingPending(state);
 }
 
+/** Where a room is, as far as its log can be read. */
+async function lastReadablePlace(log: RoomLog): Promise<Place | undefined> {
+  let place: Place | undefined;
+  for (let n = 1; ; n++) {
+    const batch = await log.batch(n).catch(() => undefined);
+    if (!batch) return place;
+    for (const event of batch.events)
+      if (event.type === 'opened' || event.type === 'reopened') place = event.place ?? place;
+  }
+}
+
 function refuseUnreadable(error: unknown): never {
-  throw new Refusal(
-    `That room cannot be read (${messageOf(error)}). Its data is kept. Open a new one with \`/room start\`.`,
-  );
+  throw new Refusal(orStartAnew(unreadableWords(messageOf(error))));
+}
+
+export function unreadableWords(damage: string): string {
+  return `That room cannot be read (${damage}). Its data is kept.`;
+}
+
+/** Adds the way out to the reason why a room is lost. */
+export function orStartAnew(why: string): string {
+  return `${why} Open a new one with \`/room start\`.`;
+}
+
+/** The trace of a message that opened a room through a click or an edit, so that its own trace does not lead there. */
+export function openedRoom(cause: string): string {
+  return `${cause}/opened`;
 }
