@@ -1,16 +1,18 @@
 import { createHash } from 'node:crypto';
 import { Lanes } from '../../base/lanes.ts';
 import { LOCAL, type Message, OUTSIDER, type Person, type Place } from '../../router/model/chat.ts';
-import type { BotMessage } from '../../router/model/views.ts';
+import { type BotMessage, notice } from '../../router/model/views.ts';
 import type { RoomChoices, RoomState } from '../../router/state.ts';
 import { names } from '../../router/text/format.ts';
 import { findSeat, fold } from '../../router/text/names.ts';
 import { messageCause } from '../../store/store.ts';
 import type { PlatformRooms } from '../platform-rooms.ts';
 import { Refusal } from '../refusal.ts';
+import { unreadableWords } from '../registry.ts';
+import { parseRoomId } from '../resuming/resume.ts';
 import { keyPlace, type RoomAtBatch, type RoomReader } from '../room-reader.ts';
 import type { Services } from '../services.ts';
-import { type ParsedInput, parseInput } from './parse-input.ts';
+import { type ParsedInput, parseInput, parseText } from './parse-input.ts';
 import { findStoredMessage } from './stored-messages.ts';
 
 /** A message, a command or a click, as the control API receives it. */
@@ -48,12 +50,14 @@ export class ApiHandler {
   }
 
   /** Opens a local room. With `reuse`, the key's last room is taken instead, unless a person has ended it. */
-  open(
+  async open(
     request: ApiRequest,
     choices: RoomChoices,
     { key, reuse, run }: { key?: string; reuse?: boolean } & Pick<ParsedInput['message'], 'run'>,
   ): Promise<ApiResult> {
     const { store } = this.#services;
+    const typedId = idToResume(request);
+    if (typedId) return this.#resumeById(typedId, request);
     // The place comes from the id, so that a second try finds the room that the first one opened.
     const place = { platform: LOCAL, channel: createHash('sha256').update(request.id).digest('hex').slice(0, 16) };
     return this.#keyLanes.run(key ?? place.channel, async () => {
@@ -70,15 +74,34 @@ export class ApiHandler {
   }
 
   send({ id, place }: RoomState, request: ApiRequest): Promise<ApiResult> {
+    const typedId = idToResume(request);
+    if (typedId) return this.#resumeById(typedId, request, id);
     return this.#roomsOn(place).withApiInput(place, async (dispatch) => {
       const state = (await this.#roomReader.read(id))?.state;
-      const message = this.#message(request, place, state);
+      // The room may have moved to a thread while this waited.
+      const message = this.#message(request, state?.place ?? place, state);
       if (!state || (await this.#services.store.handled(messageCause(place, message.id))))
         return this.#result(id, message);
       const input = limitToRoom(parseInput(request.kind, { ...message, to: request.to }), state);
       const to = request.to && resolveSeats(state, request.to);
       return this.#result(id, message, await dispatch({ ...input, message: { ...message, to } }));
     });
+  }
+
+  /** Resumes any room. The caller stays in room `from`, unless that has ended and the resumed room is a local one. */
+  async #resumeById(typed: string, request: ApiRequest, from?: string): Promise<ApiResult> {
+    const id = parseRoomId(typed);
+    const found = id === undefined ? undefined : await this.#services.store.room(id);
+    if (!found) throw new Refusal('No room has that id. `roomful rooms` lists them.');
+    if ('damage' in found) throw new Refusal(unreadableWords(found.damage));
+    const { open, place } = found.state;
+    const result: ApiResult =
+      open && id !== from ? {} : await this.send(found.state, { ...request, kind: 'command', text: 'resume' });
+    const own = from === undefined ? undefined : await this.#roomReader.read(from);
+    const isOpen = open || result.room?.state.open;
+    if (id === from || (!open && isOpen && place.platform === LOCAL && !own?.state.open)) return result;
+    const join = `Room ${id} is open ${open ? 'already' : 'again'}. Join it on the page, or with \`roomful chat --room ${id}\`.`;
+    return { room: own, answer: isOpen ? notice(join) : result.answer };
   }
 
   async #reusableRoom(key: string, request: ApiRequest): Promise<RoomAtBatch | undefined> {
@@ -112,6 +135,14 @@ export class ApiHandler {
     const stored = await findStoredMessage(this.#services.store, place, id);
     return { room: await this.#roomReader.read(room), entry: stored?.room === room ? stored.entry : undefined, answer };
   }
+}
+
+/** What follows `resume`, if the request is that command. */
+function idToResume(request: ApiRequest): string | undefined {
+  const input = parseText(request.kind, request);
+  const command =
+    input.kind !== 'click' && input.parsed && 'command' in input.parsed ? input.parsed.command : undefined;
+  return command?.name === 'resume' ? command.argument : undefined;
 }
 
 /** The caller as a person. A name that could be taken for someone else's gets `@terminal` or `@web`. */

@@ -22,7 +22,9 @@ import type { Room } from '../loop/room.ts';
 import { type RoomOpener, startRequestOf } from '../opening/room-opener.ts';
 import { seatFor } from '../opening/room-setup.ts';
 import { Refusal } from '../refusal.ts';
-import type { InboundDeps } from '../registry.ts';
+import { type InboundDeps, orStartAnew } from '../registry.ts';
+import { resumeByClick, resumeById, resumeRoom } from '../resuming/resume.ts';
+import { findRoomUnder } from '../resuming/room-under.ts';
 import { usageCommand } from '../usage-command.ts';
 import { type Actor, checkRoomAccess, mayApprove, maySee, mayUse, usableWorkspaces } from './access.ts';
 import { runMessageMiddleware } from './middleware.ts';
@@ -48,14 +50,18 @@ export class CommandHandler {
     if (name === 'help') return helpMessage(place);
     if (name === 'usage') return this.#usage(command, message);
     if (name === 'start' || name === 'run') return this.#opener.start(startRequestOf(command, message, visible), cause);
+    if (name === 'resume' && argument !== '') return resumeById(this.#deps, argument, { message, visible }, cause);
     let room = await registry.openAt(place);
+    const under = await findRoomUnder(this.#deps, message, room);
+    if (under && 'lost' in under) return notice(orStartAnew(under.lost));
+    if (under) room = await registry.load(place, under.state.id);
     if (name === 'agents')
       return this.#listAgents(room && (await mayUse(this.#deps, message, room.state.settings)) ? room : undefined);
     const check = (state: RoomState): Promise<void> => checkRoomAccess(this.#deps, message, state);
     if (room) await check(room.state);
-    else if (name === 'resume' || name === 'export')
-      room = await registry.loadEnded(place, { toReopen: name === 'resume', check });
+    else if (name === 'resume' || name === 'export') room = await registry.loadEnded(place, { check });
     if (!room) return this.#noRoomNotice(name, message);
+    if (name === 'resume') return resumeRoom(this.#deps, room.state, { message, visible }, cause);
 
     let roomCommand: RoomCommand;
     if (name === 'add') roomCommand = { name, seat: seatFor(this.#agentsFor(room), argument, room.state.seats) };
@@ -75,8 +81,8 @@ export class CommandHandler {
     if (verb === 'thread' || verb === 'replace')
       return this.#opener.resolvePendingStart({ ref, verb, by }, room, cause);
     const check = (state: RoomState): Promise<void> => checkRoomAccess(this.#deps, actor, state);
-    if (verb === 'resume' || verb === 'transcript')
-      room ??= await registry.loadEnded(place, { id, toReopen: verb === 'resume', check });
+    if (verb === 'resume') return resumeByClick(this.#deps, id, actor, cause);
+    if (verb === 'transcript') room ??= await registry.loadEnded(place, { id, check });
     const elsewhere = room?.state.place.channel !== place.channel;
     if (!room || (elsewhere && !(direct && isSentToApprovers(action))))
       return notice('That room has ended, so nothing changed.');
@@ -86,6 +92,9 @@ export class CommandHandler {
       return notice(`Only an approver of this room's workspace can answer that. Your id is \`${by.id}\`.`);
     const text = action.reason && editsText(action) ? withoutUnseen(action.reason) || action.reason : action.reason;
     const reason = text && (await this.#screen({ ...actor, place: inRoom.place, text }, id));
+    // The room may have moved since it posted the button.
+    if (verb === 'transcript' && place.thread !== room.state.place.thread)
+      return room.submit({ type: 'command', command: { name: 'export', format: 'md' }, by, place }, cause);
     if (verb === 'send') await this.#noteSent(room, ref);
     return room.submit({ type: 'click', action: { ...action, reason }, by }, cause);
   }

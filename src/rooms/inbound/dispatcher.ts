@@ -7,6 +7,7 @@ import type { Message, Person, Place } from '../../router/model/chat.ts';
 import { type BotMessage, notice } from '../../router/model/views.ts';
 import { needsApprover, parseAction } from '../../router/questions/button-handlers.ts';
 import { duration } from '../../router/text/format.ts';
+import { isThanks } from '../../router/text/thanks.ts';
 import { messageCause } from '../../store/store.ts';
 import { inventoryForNewRoom } from '../host-lookup.ts';
 import { storeFailureNotice } from '../loop/decision-loop.ts';
@@ -15,7 +16,8 @@ import { RoomOpener } from '../opening/room-opener.ts';
 import { usableTeams } from '../opening/room-setup.ts';
 import { refusalNotice } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
-import { asksNothing, hintAtEndedRoom, reopenForReply } from '../resuming/ended-rooms.ts';
+import { hintAtEndedRoom, isAddressed, passToRoomUnder } from '../resuming/ended-rooms.ts';
+import { findRoomUnder, tellOfLostRoom } from '../resuming/room-under.ts';
 import { accessDenial, leftOutRefusal, mayUse, usableWorkspaces } from './access.ts';
 import { toLocalTime } from './catch-up-tracker.ts';
 import { CommandHandler } from './command-handler.ts';
@@ -58,8 +60,7 @@ export class Dispatcher {
     const { place, author, id } = message;
     if (message.fromBot) return false;
     const room = await registry.openAt(place);
-    const addressed = message.mentionsBot || message.direct || (message.repliesToBot && !asksNothing(message));
-    if (!addressed && !room) return hintAtEndedRoom(this.#deps, message);
+    if (!isAddressed(message) && !room) return hintAtEndedRoom(this.#deps, message);
     const cause = messageCause(place, id);
     const answer = (view: BotMessage): void => sender.postPrivately(place, author, view);
     const work = async (): Promise<BotMessage | undefined> => {
@@ -97,12 +98,16 @@ export class Dispatcher {
     const { registry } = this.#deps;
     return this.#handleRequest(request, false, async (asking, cause) => {
       const { id, place } = target;
-      const room = await registry.openAt({ ...place, thread: request.direct ? place.thread : (place.thread ?? id) });
+      const thread = { ...place, thread: request.direct ? place.thread : (place.thread ?? id) };
+      const room = await registry.openAt(thread);
       const quotes = quotesOf('reply', target);
       const where = room?.state.place.thread === undefined ? place : room.state.place;
       const message = { ...asking, id, place: where, text: 'Look into this message.', replyTo: id, quotes };
       this.#admit({ kind: 'message', message }, room);
+      const under = await findRoomUnder(this.#deps, { ...message, place: thread }, room);
+      if (under && 'state' in under) return passToRoomUnder(this.#deps, under.state, { ...message, place }, cause);
       if (room) return this.#routeMessage({ kind: 'message', message }, room, cause);
+      if (under) tellOfLostRoom(this.#deps, message, under.lost, room);
       return this.#opener.start({ message, visible: true, choices: {}, thread: !request.direct }, cause);
     });
   }
@@ -202,7 +207,7 @@ export class Dispatcher {
 
   async #routeMessage(
     { message, parsed }: ParsedInput & { kind: 'message' },
-    open: Room | undefined,
+    room: Room | undefined,
     cause: string,
   ): Promise<BotMessage | undefined> {
     const { sender, background, services } = this.#deps;
@@ -210,9 +215,10 @@ export class Dispatcher {
     checkLength(text);
     const command = parsed && 'command' in parsed ? parsed.command : undefined;
     const slash = text.trimStart().startsWith('/');
-    const intended = command && (slash || this.#commands.isIntended(command, open));
+    const intended = command && (slash || this.#commands.isIntended(command, room));
     const age = services.clock.now() - message.at;
-    if (age > TOO_LATE_MS && (intended || !open)) {
+    const under = !intended && isAddressed(message) ? await findRoomUnder(this.#deps, message, room) : undefined;
+    if (age > TOO_LATE_MS && (intended || !room || under)) {
       const late = `You wrote ${duration(age)} ago, while Roomful was offline, so it was not run. If you still want it, write it again.`;
       if (this.#inputLimits.isFirstNotice(`late/${place.channel}`, message.author))
         background.add(sender.announce(place, { ...notice(late), ping: [message.author] }));
@@ -221,7 +227,9 @@ export class Dispatcher {
     if (parsed && 'error' in parsed && (slash || parsed.subject === undefined || this.#commands.isFlow(parsed.subject)))
       return notice(parsed.error);
     if (intended) return this.#commands.command(command, message, true, cause);
-    const room = open ?? (await reopenForReply(this.#deps, message));
+    if (under && 'state' in under) return passToRoomUnder(this.#deps, under.state, message, cause);
+    if (under && isThanks(text)) return undefined;
+    if (under) tellOfLostRoom(this.#deps, message, under.lost, room);
     if (!room)
       return !message.to && /^help[.!?]?$/i.test(text.trim())
         ? helpMessage(place)

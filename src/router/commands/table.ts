@@ -70,7 +70,17 @@ export const COMMANDS = [
   { name: 'status', summary: 'Show who is speaking and what the room has used' },
   { name: 'stop', summary: 'Cancel the turn and clear the queue' },
   { name: 'pause', summary: 'Let the turn finish, then hold the queue' },
-  { name: 'resume', summary: 'Go on after a pause, or reopen the last room here' },
+  {
+    name: 'resume',
+    summary: 'Go on after a pause, or reopen the last room here, or the one with this id',
+    argument: {
+      name: 'id',
+      summary: "A room's id or branch. Without it, the room here",
+      value: 'text',
+      required: false,
+    },
+    argumentsNeedSlash: true,
+  },
   { name: 'retry', summary: 'Run the failed turn again' },
   { name: 'skip', summary: "Drop the failed turn, the wait or an agent's question, and go on" },
   {
