@@ -194,7 +194,8 @@ describe.concurrent("resuming in Discord's own places", () => {
 });
 
 test.concurrent('after kill -9, a room that a mention has moved is in its thread, and answers once', async (t) => {
-  const world = await startWorld(t, { program: true, config: SOLO });
+  // A turn that may have changed files would wait for Retry, if the kill came after its prompt.
+  const world = await startWorld(t, { program: true, config: { agents: { claude: { access: 'read-only' } } } });
   const { chat } = world;
   world.mention('refunds');
   const { id: thread } = await until(() => world.replies()[0]);
@@ -210,11 +211,8 @@ test.concurrent('after kill -9, a room that a mention has moved is in its thread
   await world.status();
   const [, moved] = await transcripts(world.machine.home);
   t.expect(moved.place.thread).toBe(thread);
-  t.expect(moved.messages.map(({ text }) => text).filter((text) => /^(?:the rest|ok)$/.test(text))).toEqual([
-    'ok',
-    'the rest',
-    'ok',
-  ]);
+  const said = moved.messages.filter(({ from, cutOff }) => from === 'person' || (from === 'agent' && !cutOff));
+  t.expect(said.map(({ text }) => text)).toEqual(['refunds', 'ok', 'the rest', 'ok']);
 });
 
 test.concurrent('the control API moves a chat room whose place is taken, and resumes a local room by its id', async (t) => {
