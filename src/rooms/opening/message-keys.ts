@@ -1,15 +1,14 @@
 import type { Command } from '../../router/commands/parser.ts';
 import { findLateKeys, findStartKeys, isEscaped } from '../../router/commands/start-keys.ts';
-import { TOO_LATE_MS } from '../../router/messages/person-message.ts';
 import type { Message } from '../../router/model/chat.ts';
 import type { RoomState } from '../../router/state.ts';
 import { fold } from '../../router/text/names.ts';
-import { messageCause, type Store } from '../../store/store.ts';
+import type { Store } from '../../store/store.ts';
 import { mayUse } from '../inbound/access.ts';
 import { type ParsedInput, parseText, takesKeys } from '../inbound/parse-input.ts';
 import type { Room } from '../loop/room.ts';
 import type { InboundDeps } from '../registry.ts';
-import { reopenForReply } from '../resuming/ended-rooms.ts';
+import { roomIdsUnder } from '../resuming/room-under.ts';
 
 type MessageInput = ParsedInput & { kind: 'message' };
 type Keys = Command['options'];
@@ -23,25 +22,21 @@ export async function settleKeys(
   input: MessageInput,
   open: Room | undefined,
   isIntended: (command: Command) => boolean,
-): Promise<[MessageInput, Room | undefined]> {
+): Promise<MessageInput> {
   const { message, parsed, byKeys } = input;
   const command = parsed && 'command' in parsed ? parsed.command : undefined;
   const isOtherCommand = command && command.name !== 'start' && isIntended(command);
-  if (!takesKeys(message) || isOtherCommand || message.text.trimStart().startsWith('/')) return [input, open];
+  if (!takesKeys(message) || isOtherCommand || message.text.trimStart().startsWith('/')) return input;
   const late = lateKeysOf(input);
-  if (!late && !(byKeys && command)) return [input, open];
+  if (!late && !(byKeys && command)) return input;
 
-  const state = open?.state ?? (await roomRepliedTo(deps, message));
+  const state = await roomOf(deps, message, open);
   const keys = late && !late.options ? undefined : { ...(byKeys && command?.options), ...late?.options };
   const isStart = command?.name === 'start' && !byKeys;
   const repeats =
     state && keys && !isStart && repeatsRoom(keys, state) && (await mayUse(deps, message, state.settings));
-  const room = repeats && (open ?? (await reopenForReply(deps, message)));
-  if (!room) return [late ? { ...input, parsed: late } : input, open];
-  return [
-    { kind: 'message', message: { ...message, text: byKeys && command ? command.argument : message.text } },
-    room,
-  ];
+  if (!repeats) return late ? { ...input, parsed: late } : input;
+  return { kind: 'message', message: { ...message, text: byKeys && command ? command.argument : message.text } };
 }
 
 /** Whether an input opens with keys, all of which only say what the room has. */
@@ -84,14 +79,12 @@ function lateKeysOf({ message, parsed }: MessageInput): ReturnType<typeof findLa
   return /(?:^|\s)(?:--|—)\s+$/.test(keys) ? undefined : findLateKeys(text.slice(keys.length, text.length - pasted));
 }
 
-/** The ended room that a message would reopen. */
-async function roomRepliedTo({ services }: InboundDeps, message: Message): Promise<RoomState | undefined> {
-  const { store, clock } = services;
-  const { place, replyTo, at } = message;
-  if (replyTo === undefined || clock.now() - at > TOO_LATE_MS) return undefined;
-  const { room: id } = (await store.trace(messageCause(place, replyTo))) ?? {};
-  const room = id === undefined ? undefined : await store.room(id);
-  return room && 'state' in room ? room.state : undefined;
+/** The room that a message would go to without its keys. */
+async function roomOf(deps: InboundDeps, message: Message, open: Room | undefined): Promise<RoomState | undefined> {
+  const [id] = await roomIdsUnder(deps.services.store, message, open?.state);
+  if (id === undefined || id === open?.state.id) return open?.state;
+  const room = await deps.services.store.room(id);
+  return room && 'state' in room ? room.state : open?.state;
 }
 
 function repeatsRoom(keys: Keys, { place, settings, choices, seats, work }: RoomState): boolean {
