@@ -8,6 +8,8 @@ import type {
   CheckResult,
   GitStatus,
   HookedMessage,
+  OwnEdits,
+  OwnEditsRequest,
   Patch,
   Paths,
   PreCommitResult,
@@ -29,6 +31,8 @@ export interface WorkspaceOps {
   look(site: RoomFolder, since?: string): Promise<VersionChanges>;
   /** Records what a turn changed. It is `unsure` if the host has restarted since `look` returned `before`. */
   checkpoint(site: RoomFolder, turn: number, before: string): Promise<VersionChanges & { unsure?: boolean }>;
+  /** Records what has changed in a worktree since the room last did anything there. No turn may be writing. */
+  ownEdits(site: RoomFolder, request: OwnEditsRequest): Promise<OwnEdits>;
   /** Undoes or redoes a turn, wholly or not at all. Keeps what it replaces, and asks where it cannot be sure. */
   undo(site: RoomFolder, request: UndoRequest): Promise<UndoResult>;
   status(site: RoomFolder): Promise<GitStatus>;
@@ -87,7 +91,21 @@ export const changesSchema = pathsSchema.extend({
   deleted: pathsSchema.optional(),
 });
 
+export const ownEditSchema = z.object({
+  id: z.string(),
+  changes: changesSchema.optional(),
+  commits: z.int(),
+  committedTurns: z.array(z.number()),
+});
+
 const gitId = z.string().regex(/^[\da-f]{40,64}$/);
+export const ownEditsSchema = z.object({
+  version: gitId,
+  found: z.array(ownEditSchema),
+  uncommitted: pathsSchema,
+  all: pathsSchema,
+  reverted: z.array(z.number()),
+});
 export const incomingSchema = z.object({ of: z.enum(['branch', 'base']), name: z.string(), commit: gitId });
 export const syncedSchema = z.object({
   version: gitId,

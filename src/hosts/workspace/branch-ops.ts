@@ -21,6 +21,8 @@ interface BranchDeps {
   remoteGit(site: RoomFolder, signal: AbortSignal): RemoteGit;
   /** Runs a job on the room's repository, after its earlier ones. */
   inGit<Result>(site: RoomFolder, job: (room: RoomRepository) => Promise<Result>): Promise<Result>;
+  /** Likewise, for a job that changes the files. */
+  changeInGit: BranchDeps['inGit'];
   /** Names this run of the host. */
   runId: string;
 }
@@ -41,10 +43,9 @@ export function branchOps(deps: BranchDeps): Pick<WorkspaceOps, 'branchProblem' 
   const inWorktree = <Result>(
     site: RoomFolder,
     job: (room: Required<RoomRepository>) => Promise<Result>,
+    run = deps.inGit,
   ): Promise<Result> =>
-    deps.inGit(site, ({ store, worktree }) =>
-      worktree ? job({ store, worktree }) : Promise.reject(new Error(NO_BRANCH)),
-    );
+    run(site, ({ store, worktree }) => (worktree ? job({ store, worktree }) : Promise.reject(new Error(NO_BRANCH))));
 
   return {
     async branchProblem(site, signal) {
@@ -66,8 +67,11 @@ export function branchOps(deps: BranchDeps): Pick<WorkspaceOps, 'branchProblem' 
       ),
 
     merge: (site, request, signal) =>
-      inWorktree(site, ({ store, worktree }) =>
-        sync(store, worktree, request, { run: deps.runId, remoteGit: deps.remoteGit(site, signal) }),
+      inWorktree(
+        site,
+        ({ store, worktree }) =>
+          sync(store, worktree, request, { run: deps.runId, remoteGit: deps.remoteGit(site, signal) }),
+        deps.changeInGit,
       ),
 
     push: (site, id, signal) =>

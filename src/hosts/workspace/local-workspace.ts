@@ -16,10 +16,12 @@ import { patchesToPost } from '../git/changes/posted-diff.ts';
 import { showCommit } from '../git/changes/show-commit.ts';
 import { type ChangeReport, worktreeReport } from '../git/changes/worktree-status.ts';
 import { findHooks, type Hook } from '../git/hooks/find-hooks.ts';
+import type { ObjectStore } from '../git/object-store.ts';
 import { withForgeLogin } from '../git/remote/forge-login.ts';
 import type { RemoteGit } from '../git/remote/remote.ts';
 import { remoteVariables } from '../git/repository.ts';
 import { findTarget } from '../git/review/find-target.ts';
+import { readRecord } from '../git/room-record.ts';
 import {
   openRecordedRepository,
   openRoomRepository,
@@ -30,8 +32,10 @@ import { bytesOf, SAFE_SETTINGS } from '../git/run-git.ts';
 import { finishSync, undoTurnOrSync } from '../git/sync/sync.ts';
 import { readCheckpoint, recordTurn, recordTurnStart, recordWrite } from '../git/versions/checkpoints.ts';
 import { beginWorkPeriod, endWorkPeriod } from '../git/versions/created-files.ts';
+import { beginRecord, beginRoomsChange, endRoomsChange, findOwnEdits } from '../git/versions/own-edits.ts';
 import { PartlyReplaced, recoverReplacement } from '../git/versions/replace-files.ts';
 import { changesBetween, scanFiles, versionOf } from '../git/versions/scan-files.ts';
+import type { Worktree } from '../git/worktree.ts';
 import { removeStaleLocks } from '../git/worktree-registration.ts';
 import type { RoomFolder } from '../host.ts';
 import { hasSandbox } from '../local/room-sandbox.ts';
@@ -96,14 +100,15 @@ export function localWorkspace(
     checkpoint(site, turn, before) {
       return inGit(site, async ({ store, worktree }) => {
         const { scan, checkpoint } = await recordTurn(store, turn, before, runId);
-        // The checkpoint stands without the branch, which `prepare` makes again.
-        await worktree?.tip().catch(() => {});
+        if (worktree) await endRoomsChange(store, worktree, scan.id);
         return { version: scan.id, changes: checkpoint?.changes, ...(checkpoint?.unsure && { unsure: true }) };
       });
     },
 
+    ownEdits: (site, request) => inWorktree(site, (store, worktree) => findOwnEdits(store, worktree, request)),
+
     undo(site, request) {
-      return inGit(site, ({ store, worktree }) =>
+      return changeInGit(site, ({ store, worktree }) =>
         undoTurnOrSync(store, worktree, request).catch((error: unknown) => {
           throw error instanceof PartlyReplaced
             ? error
@@ -117,10 +122,9 @@ export function localWorkspace(
     },
 
     commitStyle(site, template) {
-      return inGit(site, ({ store, worktree }) => {
-        if (!worktree) throw new Error(NO_BRANCH);
-        return commitStyle(store.history, worktree.record, workspaceOf(site, options())?.remote, template);
-      });
+      return inWorktree(site, (store, worktree) =>
+        commitStyle(store.history, worktree.record, workspaceOf(site, options())?.remote, template),
+      );
     },
 
     diff(site) {
@@ -142,15 +146,14 @@ export function localWorkspace(
     },
 
     commit(site, shown) {
-      return inGit(site, ({ store, worktree }) => {
-        if (!worktree) throw new Error(NO_BRANCH);
+      return inWorktree(site, (store, worktree) => {
         // No agent runs during a commit, and no git command holds a lock for this long.
         removeStaleLocks(store, Math.max(startedAt(), Date.now() - STALE_LOCK_MS));
         return commit(store, worktree, shown);
       });
     },
 
-    ...branchOps({ options, remoteGit, inGit, runId }),
+    ...branchOps({ options, remoteGit, inGit, changeInGit, runId }),
 
     check(site, signal, ask, unasked = false) {
       // A check has a lane of its own, as the room's git calls need not wait for it.
@@ -158,7 +161,7 @@ export function localWorkspace(
         if (!workspaceOf(site, options())?.check) throw new Error('This workspace has no `check`.');
         if (unasked && !hasSandbox(options())) throw new Error(NO_SANDBOX);
         const cwd = workingFolder(site, options());
-        const { blocked: _, ...result } = await shell('check', site, cwd, signal, ask);
+        const { blocked: _, ...result } = await asRoom(site, () => shell('check', site, cwd, signal, ask));
         const room = await openRecordedRepository(site.room, options());
         // After a stop, the open work period may be the next turn's.
         if (room && !signal.aborted) endWorkPeriod(room.store);
@@ -179,7 +182,7 @@ export function localWorkspace(
       const write = (keep?: (file: string) => Promise<void>): Promise<void> =>
         writeText(workingFolder(site, options()), path, text, options(), keep);
       if (turn === undefined) return lanes.run(site.room, () => write().then(() => undefined));
-      return inGit(site, async ({ store }) => {
+      return changeInGit(site, async ({ store }) => {
         await beginWorkPeriod(store);
         await write((file) => recordWrite(store, turn, bytesOf(relative(store.paths.top, file)), text));
         endWorkPeriod(store);
@@ -208,9 +211,39 @@ export function localWorkspace(
       if (room?.worktree && !room.worktree.isReady) throw new Error(WORKTREE_MISSING);
       const folder = workingFolder(site, options());
       if (!room) throw new Error(`${folder} is not in a git repository.`);
+      if (room.worktree) beginRecord(room.store, room.worktree);
       await recoverReplacement(room.store);
       if (room.worktree) await finishSync(room.store, room.worktree, runId);
       return job(room);
+    });
+  }
+
+  function inWorktree<Result>(
+    site: RoomFolder,
+    job: (store: ObjectStore, worktree: Worktree) => Promise<Result>,
+  ): Promise<Result> {
+    return inGit(site, ({ store, worktree }) =>
+      worktree ? job(store, worktree) : Promise.reject(new Error(NO_BRANCH)),
+    );
+  }
+
+  /** Runs a job that may change the worktree, so that what it leaves there is not taken for a person's edits. */
+  async function asRoom<Result>(site: RoomFolder, job: () => Promise<Result>): Promise<Result> {
+    if (!readRecord(options().home, site.room)?.worktree) return job();
+    // The job reports whatever is wrong with the worktree.
+    await inWorktree(site, async (store) => beginRoomsChange(store)).catch(() => {});
+    return job().finally(() => inWorktree(site, endRoomsChange).catch(() => {}));
+  }
+
+  function changeInGit<Result>(site: RoomFolder, job: (room: RoomRepository) => Promise<Result>): Promise<Result> {
+    return inGit(site, async (room) => {
+      const { store, worktree } = room;
+      if (!worktree) return job(room);
+      beginRoomsChange(store);
+      // After a failure the next call may yet finish the job, so the next look starts afresh.
+      const result = await job(room);
+      await endRoomsChange(store, worktree);
+      return result;
     });
   }
 
@@ -235,12 +268,11 @@ export function localWorkspace(
       return job({
         hooks: await inGit(site, (room) => hooksOf(site, room)),
         sandboxed,
-        inGit: (work) =>
-          inGit(site, ({ store, worktree }) =>
-            worktree ? work(store, worktree) : Promise.reject(new Error(NO_BRANCH)),
-          ),
+        inGit: (work) => inWorktree(site, work),
         run: async (argv, cwd, mounts) => {
-          const { blocked: _, ...result } = await shell('check', site, cwd, signal, ask, { argv, mounts });
+          const { blocked: _, ...result } = await asRoom(site, () =>
+            shell('check', site, cwd, signal, ask, { argv, mounts }),
+          );
           return result;
         },
       });

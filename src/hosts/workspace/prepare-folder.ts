@@ -12,6 +12,7 @@ import {
   type RepositoryOptions,
   type RoomRepository,
 } from '../git/room-repository.ts';
+import { beginRoomsChange, endRoomsChange } from '../git/versions/own-edits.ts';
 import { recoverReplacement } from '../git/versions/replace-files.ts';
 import { removeStaleLocks } from '../git/worktree-registration.ts';
 import type { RoomFolder } from '../host.ts';
@@ -52,18 +53,22 @@ export async function prepareFolder(
     const remotes = remotesFor(site, room.store.paths.repository, options, remoteGit);
     notes.push(...(await startAfresh(room.store, room.worktree, site.start, remotes)));
   }
+  let isNew = false;
   const made = await room?.worktree?.make({
     git: async (cwd, args, variables) => {
       const result = await remoteGit(cwd, args, variables);
       if (!result.passed) throw commandError('The worktree could not be made: git', result);
     },
     setup: async (folder) => {
+      isNew = true;
+      beginRoomsChange(room.store);
       if (workspace?.setup && !steps.mayRunCode()) return void notes.push(`\`setup\` has not run. ${NEEDS_SANDBOX}`);
       const result = workspace?.setup ? await steps.setup(folder) : undefined;
       if (result && !result.passed) throw commandError("The workspace's `setup`", result);
       if (result) notes.push(...afterSetup(site.room, result.blocked, options));
     },
   });
+  if (isNew && room?.worktree) await endRoomsChange(room.store, room.worktree);
   const folder = workingFolder(site, options);
   if (!room) await recordSecretFiles(options.home, site.room, folder);
   const source = readRecord(options.home, site.room)?.source;

@@ -8,6 +8,7 @@ import type { Hook } from '../git/hooks/find-hooks.ts';
 import { stagedRepository } from '../git/hooks/staged-repository.ts';
 import type { ObjectStore } from '../git/object-store.ts';
 import { amendLastCheckpoint } from '../git/versions/checkpoints.ts';
+import { editedPaths } from '../git/versions/own-edits.ts';
 import { changesBetween, scanFiles } from '../git/versions/scan-files.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { linkWorktree } from '../git/worktree-registration.ts';
@@ -32,9 +33,9 @@ export async function runPreCommit(runner: HookRunner): Promise<PreCommitResult 
   // Many formatters fail when they have changed a file, and pass when run again.
   const again = !first.passed && (await runner.inGit((store) => scanFiles(store))).id !== before.id;
   const result = (again && (await attempt())) || first;
-  return runner.inGit(async (store) => {
+  return runner.inGit(async (store, worktree) => {
     const after = await scanFiles(store);
-    await amendLastCheckpoint(store, before, after);
+    await amendLastCheckpoint(store, before, after, editedPaths(store, worktree));
     return { ...result, version: after.id, fixed: await changesBetween(store, before, after) };
   });
 }

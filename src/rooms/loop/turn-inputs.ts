@@ -11,6 +11,7 @@ import { isHash, parseTarget, splitRange } from '../../router/targets/parse-targ
 import { type ShownCommits, shownCommitsOf } from '../../router/targets/review-target.ts';
 import type { PromptExtras } from '../../router/text/prompt.ts';
 import { roomFolderOf } from '../opening/room-setup.ts';
+import { findOwnEdits } from './find-own-edits.ts';
 
 type TurnInputs = FolderStatus & PromptExtras;
 
@@ -27,6 +28,7 @@ export async function readTurnInputs(
     ? await readVersion(work, roomFolder, memoryOf(state, call.seat).version ?? state.work.base)
     : {};
   if (found.missing) return found;
+  if (found.version) Object.assign(found, await findOwnEdits(work, state, { scanned: true }));
   if (call.describes) return { ...found, style: await readStyle(work, roomFolder, call.describes) };
   const running = call.step ? runningFlow(state) : undefined;
   const inputs: StepInput[] = [];

@@ -12,6 +12,7 @@ import { hasPreCommitHook } from '../../router/workspace/check-command.ts';
 import { hostOf } from '../host-lookup.ts';
 import { roomFolderOf } from '../opening/room-setup.ts';
 import type { Services } from '../services.ts';
+import { findOwnEdits } from './find-own-edits.ts';
 
 /** Has the host run one task, such as a checkpoint, a check or a commit, on a room's folder. */
 export async function runWorkspaceTask(
@@ -26,6 +27,10 @@ export async function runWorkspaceTask(
   const { work } = host;
   const roomFolder = roomFolderOf(state);
   if (!work) throw new Error('This host cannot work on files.');
+  const editsSoFar = (scanned: boolean): ReturnType<typeof findOwnEdits> =>
+    findOwnEdits(work, state, { scanned, forCheck: task.op === 'check' });
+  // What these leave counts as the room's doing, so they first look for what is not.
+  if (['undo', 'check', 'write', 'merge', 'finish'].includes(task.op)) task = { ...task, ...(await editsSoFar(false)) };
   switch (task.op) {
     case 'prepare':
       // A process that was kept warm may be in a folder that is gone.
@@ -40,9 +45,9 @@ export async function runWorkspaceTask(
       return { ...task, result: await work.undo(roomFolder, { direction, turn, before, confirmed }) };
     }
     case 'diff':
-      return { ...task, ...(await work.diff(roomFolder)) };
+      return { ...task, ...(await work.diff(roomFolder)), ...(await editsSoFar(true)) };
     case 'offer':
-      return { ...task, ...(await work.status(roomFolder)) };
+      return { ...task, ...(await work.status(roomFolder)), ...(await editsSoFar(true)) };
     case 'check': {
       if (task.message)
         return {
@@ -63,7 +68,7 @@ export async function runWorkspaceTask(
     case 'write':
       return { ...task, written: await work.write(roomFolder, task.path, task.text, task.by?.turn) };
     case 'inspect':
-      return inspect(host, work, roomFolder, task);
+      return { ...(await inspect(host, work, roomFolder, task)), ...(await editsSoFar(false)) };
     case 'commit': {
       const { version, draft, message } = task;
       return { ...task, commit: await work.commit(roomFolder, { version, draft, message: mask(message) }) };

@@ -5,15 +5,16 @@ import { type RoomState, seatOf } from '../state.ts';
 import { withoutUnseen } from '../text/without-unseen.ts';
 import { cutTo } from './clean-text.ts';
 import { type Contribution, changeText, textOf } from './commit-text.ts';
-import { plainMessage } from './plain-message.ts';
+import { plainMessage, publicPath } from './plain-message.ts';
 
 const LONGEST_NAME = 80;
+const EDITED_NAMED = 5;
 /** Where a platform gives no name, the id stands in: Slack's, or Discord's. */
 const CHAT_ID = /^(?:[UWB](?=[A-Z]*\d)[A-Z\d]{7,}|\d{15,})$/;
 const TRAILER = /^[A-Za-z][\w-]*: \S/;
 
 /** The trailers that Roomful adds. */
-const OWN_TRAILER = /^(?:Requested|Assisted|Approved)-by:/i;
+const OWN_TRAILER = /^(?:(?:Requested|Assisted|Approved)-by|Edited-outside-Roomful):/i;
 
 export function withoutOwnTrailers(text: string): string {
   return text
@@ -40,8 +41,11 @@ export function addContribution(draft: Draft, { people, ...contribution }: Omit<
 
 /** The turns whose changes are in the next commit, or with `all` anywhere on the branch. Oldest first. */
 export function contributionsOf(state: RoomState, scope: 'uncommitted' | 'all'): Contribution[] {
-  const { contributions = [] } = state.work;
-  return contributions.filter(({ turn, committed }) => !isUndone(state, turn) && (scope === 'all' || !committed));
+  const { contributions = [], ownEdits } = state.work;
+  return contributions.filter(
+    ({ turn, committed }) =>
+      !isUndone(state, turn) && (committed ? scope === 'all' : !ownEdits?.reverted.includes(turn)),
+  );
 }
 
 /** The agent of the latest change that has not been undone. */
@@ -59,9 +63,16 @@ export function creditsOf(state: RoomState, scope: 'uncommitted' | 'all'): { peo
   };
 }
 
-/** Call it once git has nothing left to commit. An undone turn may yet be redone into the next commit. */
-export function closeCredits(draft: Draft): void {
-  const open = contributionsOf(draft.state, 'uncommitted');
+/** The files that people have edited themselves, in public words. */
+export function editedFiles({ work }: RoomState, scope: 'uncommitted' | 'all'): string | undefined {
+  const { files = 0, paths = [] } = work.ownEdits?.[scope] ?? {};
+  const names = paths.slice(0, EDITED_NAMED).map((path) => cutTo(publicPath(path), LONGEST_NAME));
+  return files === 0 ? undefined : names.join(', ') + (files > names.length ? ` and ${files - names.length} more` : '');
+}
+
+/** Call it once git has nothing left to commit, or has committed these `turns`. An undone turn may yet be redone into the next commit. */
+export function closeCredits(draft: Draft, turns?: number[]): void {
+  const open = contributionsOf(draft.state, 'uncommitted').filter(({ turn }) => turns?.includes(turn) ?? true);
   const { contributions } = draft.state.work;
   draft.changeWork({
     contributions: contributions?.map((each) => (open.includes(each) ? { ...each, committed: true } : each)),
@@ -109,9 +120,12 @@ function writtenMessage(state: RoomState, of: string | undefined): string {
 /** No trailer has an e-mail address: a made-up one may be a stranger's on the forge, and a real one is not Roomful's to publish. */
 function withCredits(state: RoomState, message: string, approver?: Pick<Person, 'name'>): string {
   const { people, agents } = creditsOf(state, 'uncommitted');
+  // With no turn's changes beside them, the message itself is about the edits.
+  const edited = people.length + agents.length > 0 && editedFiles(state, 'uncommitted');
   const trailers = [
     ...people.map((name) => `Requested-by: ${name}`),
     ...agents.map((name) => `Assisted-by: ${name}`),
+    ...(edited ? [`Edited-outside-Roomful: ${edited}`] : []),
     ...publicNames(approver ? [approver.name] : []).map((name) => `Approved-by: ${name}`),
   ];
   // Git reads trailers only in the last paragraph.

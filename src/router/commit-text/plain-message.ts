@@ -16,9 +16,13 @@ export function mergeSubject(state: RoomState, merges: string[]): string | undef
   return cleanMessage(`Merge ${names.join(', ')} into ${remoteBranchOf(state)}`);
 }
 
+export function publicPath(path: string): string {
+  return withoutUnseen(path).replace(/\s+/g, ' ');
+}
+
 /** The message of a commit that no agent has described. It says only what git knows. */
 export function plainMessage({ files, paths }: Paths): string {
-  const names = paths.slice(0, PATHS_NAMED).map((path) => withoutUnseen(path).replace(/\s+/g, ' '));
+  const names = paths.slice(0, PATHS_NAMED).map(publicPath);
   const named = `Update ${names.join(', ')}`;
   if (files > 0 && names.length === files && named.length <= LONGEST_SUBJECT) return cleanMessage(named);
   const rest = files > names.length ? [`and ${files - names.length} more`] : [];

@@ -17,6 +17,7 @@ import type {
   CheckResult,
   GitStatus,
   HookedMessage,
+  OwnEdits,
   Patch,
   Prepared,
   UndoRequest,
@@ -52,6 +53,15 @@ export interface WorkspaceState {
   due?: Origin & { quiet?: boolean };
   /** The people whose turns have changed files since a Commit question last pinged anyone. */
   toPing?: Person[];
+  /** `told` is the last of people's own edits that the room has been told of. */
+  ownEdits?: { told?: string } & Pick<OwnEdits, 'uncommitted' | 'all' | 'reverted'>;
+  /**
+   * The files have edits that no check has passed. They are `new` until a check is started for them, and then the `last`
+   * change. Once an agent changes a file they are `earlier`.
+   */
+  edited?: 'new' | 'last' | 'earlier';
+  /** When the room last ended, it left its worktree or edits that it has not told of. */
+  mayBeEdited?: boolean;
   unchecked?: boolean;
   /** A failure went back to its author, who has changed nothing since. */
   sentBack?: boolean;
@@ -165,7 +175,7 @@ export type WorkspaceTask<Op extends WorkspaceOp = WorkspaceOp> = {
   [Each in Op]: { op: Each } & TaskTypes[Each][0];
 }[Op];
 export type TaskResult<Op extends WorkspaceOp = WorkspaceOp> = {
-  [Each in Op]: WorkspaceTask<Each> & TaskTypes[Each][1];
+  [Each in Op]: WorkspaceTask<Each> & TaskTypes[Each][1] & { edits?: OwnEdits };
 }[Op];
 
 /** Whether any turn's changes are still there. What the bot wrote for a flow does not count. */

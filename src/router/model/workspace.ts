@@ -102,6 +102,34 @@ export interface Changes extends Paths {
   deleted?: Paths;
 }
 
+/** What changed in a worktree between two looks, while the room itself did nothing there. Who did it is not known. */
+export interface OwnEdit {
+  id: string;
+  changes?: Changes;
+  /** How many commits the branch has gained, and the turns whose changes they hold. */
+  commits: number;
+  committedTurns: number[];
+}
+
+/** People's own edits in a worktree, as of `version`. */
+export interface OwnEdits {
+  version: string;
+  /** The latest, oldest first. The room may know of them already. */
+  found: OwnEdit[];
+  /** The edited files of the next commit, and of the whole branch. */
+  uncommitted: Paths;
+  all: Paths;
+  /** The turns whose changes the edits have wholly taken back. */
+  reverted: number[];
+}
+
+export interface OwnEditsRequest {
+  /** The files have just been scanned, and the answer is to be about that version. */
+  scanned: boolean;
+  /** The room's last change could not be recorded, so what differs now is taken to be that. */
+  adopt: boolean;
+}
+
 /** Why no version holds a file or folder. */
 export const UNVERSIONED_REASONS = ['large', 'unreadable', 'repository', 'many', 'ignored'] as const;
 export const LEFT_OUT = [...UNVERSIONED_REASONS, 'setup', 'flagged', 'hidden', 'unsure', 'edited'] as const;

@@ -122,7 +122,7 @@ export function closeUndoQuestion(draft: Draft, reason: string): void {
 }
 
 /** A version for files that could not be read, so that no earlier result is taken to be about them. */
-function unknownVersion(turn: number): string {
+export function unknownVersion(turn: number): string {
   return `the files after turn ${turn}`;
 }
 
@@ -147,6 +147,7 @@ function recordChange(draft: Draft, author: Author, version: string): void {
     author: { seat, access },
     unchecked: true,
     sentBack: null,
+    ...(draft.state.work.edited && { edited: 'earlier' }),
     ...(!isUnlimited({ ...seatOf(draft.state, seat), access }) && { guarded: true }),
   });
   setVersion(draft, version);

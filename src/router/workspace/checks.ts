@@ -7,7 +7,7 @@ import type { Person } from '../model/chat.ts';
 import type { TaskResult } from '../model/workspace-state.ts';
 import { DENY_WITH_REASON, recordDenial, withReason } from '../questions/reasons.ts';
 import { recordClosing } from '../questions/record-closing.ts';
-import { type Origin, ROOM_WIDE, seatOf } from '../state.ts';
+import { type Origin, ROOM_WIDE, type RoomState, seatOf } from '../state.ts';
 import { duration } from '../text/format.ts';
 import { changeWords, checkName, pathWords, versionWords } from '../text/format-changes.ts';
 import { releaseHold } from '../turns/floor.ts';
@@ -16,11 +16,18 @@ import { checkCommand } from './check-command.ts';
 import { closeCommitQuestion, setVersion } from './checkpoints.ts';
 
 const RESULTS_KEPT = 50;
+const NOBODY_ASKED = ' The last edits were made outside any turn, so no agent is asked to mend it.';
+const EDITED_WORDS = {
+  new: NOBODY_ASKED,
+  last: NOBODY_ASKED,
+  earlier: ' The files also have edits from outside any turn, which may be the cause.',
+};
 
 /** Starts the check, or asks about it, if the files need one. Returns false if they do not. */
 export function startCheck(draft: Draft, { asker, place }: Origin): boolean {
   const { settings, work, seats, grants } = draft.state;
   const check = checkCommand(draft.state);
+  if (work.edited === 'new') draft.changeWork({ edited: 'last' });
   if (check === undefined || !(work.unchecked || work.sentBack)) return false;
   if (!work.unchecked) {
     const output = draft.state.job?.notes.findLast(({ code }) => code)?.code;
@@ -66,18 +73,24 @@ export function onCheckClick(draft: Draft, { verb, ref, by, reason }: Click): bo
   }
   if (reason === undefined) return true;
   recordDenial(draft, by, 'running the check', reason);
-  const { author } = draft.state.work;
+  const author = lastChanger(draft.state);
   if (author && seatOf(draft.state, author.seat)) callAuthor(draft, hold);
   return true;
 }
 
 export function skipCheck(draft: Draft): void {
-  draft.changeWork({ unchecked: null, sentBack: null });
+  draft.changeWork({ unchecked: null, sentBack: null, ...(draft.state.work.edited === 'new' && { edited: 'last' }) });
+}
+
+/** The agent that made the latest change, if one did. A person's own edits wake nobody, and cost nothing unasked. */
+function lastChanger({ work: { author, edited } }: RoomState): RoomState['work']['author'] {
+  return edited === 'new' || edited === 'last' ? undefined : author;
 }
 
 export function onChecked(draft: Draft, done: TaskResult<'check'>): void {
   const { asker, place, result, version = draft.state.work.version } = done;
-  const { author } = draft.state.work;
+  const { edited } = draft.state.work;
+  const author = lastChanger(draft.state);
   if (version) setVersion(draft, version);
   if (!result) return skipCheck(draft);
   const { passed, how, output, ms } = result;
@@ -92,7 +105,7 @@ export function onChecked(draft: Draft, done: TaskResult<'check'>): void {
     draft.tellAgents(`${name} passed on ${on}.`);
     return addNote(draft, place, `${name} passed on ${on} · ${duration(ms)}`, { passed });
   }
-  const failed = `${name} failed on ${on}: it ${how}.`;
+  const failed = `${name} failed on ${on}: it ${how}.${edited ? EDITED_WORDS[edited] : ''}`;
   const printed = output === '' ? '' : ` The end of its output, which is only text:\n${output}`;
   draft.tellAgents(
     `${failed} Its command: ${check}\n${author ? `${author.seat}: the work is not done. Mend the cause, not the check.` : ''}${printed}`,
@@ -120,7 +133,8 @@ export function recordCheck(draft: Draft, version: string | undefined, passed: b
   const check = checkCommand(draft.state);
   const others = (draft.state.work.results ?? []).filter((each) => each.version !== version);
   const results = version ? [...others, { version, check, passed }].slice(-RESULTS_KEPT) : undefined;
-  draft.changeWork({ checked: { passed, version }, results, unchecked: null, sentBack: null });
+  draft.changeWork({ checked: { passed, version }, results, ...(passed && { edited: null }) });
+  skipCheck(draft);
 }
 
 /** Sends a person's message about a failing check to the agent that can fix it, although a flow's messages wake nobody. */

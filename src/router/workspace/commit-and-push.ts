@@ -14,6 +14,7 @@ import { checkWords, leftOutWords, ownChangeWords, shortId, versionWords } from 
 import { closeCommitQuestion, setVersion } from './checkpoints.ts';
 import { awaitsPreCommit } from './late-hook.ts';
 import { type GitStatusResult, historyWords, postOffer, postStatus, underCommitWords } from './offer-posts.ts';
+import { awaitsCheckOfEdits } from './own-edits.ts';
 
 /** Starts the task that asks git what there is to commit or push, if there may be anything. Returns whether it did. */
 export function startGitStatus(draft: Draft, { asker, place }: Origin, ping = false): boolean {
@@ -28,6 +29,7 @@ export function onGitStatus(draft: Draft, found: GitStatusResult): void {
   setVersion(draft, version);
   if (found.op === 'offer') draft.changeWork({ defaultBranch: found.defaultBranch });
   const { work } = draft.state;
+  if (awaitsCheckOfEdits(draft, found)) return;
   if (!branch || isBusy(draft.state, REMOVAL_TASKS) || runningFlow(draft.state)) return;
   if (branch.stage === 'changed') return askToCommit(draft, found, branch);
   if (branch.stage !== 'blocked') closeCredits(draft);

@@ -8,8 +8,8 @@ import { noteHookChanges, recordCheck } from './checks.ts';
 import type { GitStatusResult } from './offer-posts.ts';
 
 /**
- * Runs the pre-commit hook alone on files that no check has seen, as after an undo or a change by hand. Returns whether
- * the offer must wait. Each version gets one try, so a hook that hangs can be stopped and the work still committed.
+ * Runs the pre-commit hook alone on files that no check has seen, as after an undo. Returns whether the offer must
+ * wait. Each version gets one try, so a hook that hangs can be stopped and the work still committed.
  */
 export function awaitsPreCommit(draft: Draft, found: GitStatusResult): boolean {
   const { work, settings } = draft.state;

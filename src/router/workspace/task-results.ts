@@ -20,12 +20,14 @@ import { onCommitted, onDeliveryFailed, onPushed } from './delivery-steps.ts';
 import { postDiff } from './diff.ts';
 import { onLateHook, onLateHookFailed } from './late-hook.ts';
 import { postStatus } from './offer-posts.ts';
+import { recordEditsOfTask } from './own-edits.ts';
 import { onPrepared, remakeFolder } from './prepare-folder.ts';
 import { onUndo } from './undo.ts';
 import { onWorkerFound } from './worker-assignment.ts';
 
 /** Hands the result of a task on the room's folder to the code that started it. */
 export function onTaskSucceeded(draft: Draft, done: TaskResult): void {
+  recordEditsOfTask(draft, done);
   switch (done.op) {
     case 'place':
       return onWorkerFound(draft, done);

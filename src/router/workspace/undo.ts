@@ -16,6 +16,7 @@ import { pathWords } from '../text/format-changes.ts';
 import { releaseHold } from '../turns/floor.ts';
 import { addCheckpoint, CHECKPOINTS_KEPT, closeUndoQuestion, setVersion } from './checkpoints.ts';
 import { startGitStatus } from './commit-and-push.ts';
+import { lookForOwnEdits } from './own-edits.ts';
 import { requireGit } from './prepare-folder.ts';
 
 const NAMES_SHOWN = 10;
@@ -49,7 +50,11 @@ export function onUndoClick(draft: Draft, { verb, ref, by }: Click): boolean {
   if (verb === 'confirm' && refuseIfBusy(draft, direction)) return true;
   const origin = { asker: by, place: placeOfPost(draft.state, asking.post) };
   closeUndoQuestion(draft, `${by.name} said ${verb === 'confirm' ? 'yes' : 'no'}`);
-  if (verb === 'dismiss') return true;
+  if (verb === 'dismiss') {
+    // Edits that the undo found have waited for this answer, which their check would have held up.
+    if (draft.state.work.ownEdits) lookForOwnEdits(draft, origin);
+    return true;
+  }
   if (confirmed === undefined) draft.changeWork({ checkpoints: checkpoints.slice(0, -1) });
   askForUndo(draft, direction, origin, confirmed);
   return true;
@@ -65,7 +70,9 @@ export function onUndo(draft: Draft, done: TaskResult<'undo'>): void {
   const lost = `Its change to ${pathWords(left, NAMES_SHOWN)} cannot be put back.`;
   const stuck = { turn, seat, kind: 'stuck', what: lost } as const;
   if (direction === 'redo') {
-    draft.changeWork({ undone: others });
+    const { ownEdits } = draft.state.work;
+    const reverted = ownEdits?.reverted.filter((each) => each !== turn) ?? [];
+    draft.changeWork({ undone: others, ownEdits: ownEdits && { ...ownEdits, reverted } });
     addCheckpoint(draft, { turn, seat });
   } else {
     draft.changeWork({ checkpoints: checkpoints.filter((each) => each.turn !== turn) });
@@ -113,7 +120,8 @@ function refuseIfBusy(draft: Draft, direction: Direction): boolean {
 function reconsiderCheck(draft: Draft, what: string, by: Person): void {
   const { work } = draft.state;
   const { hold } = draft.floor;
-  const unchecked = hasChanged(work) && work.checked?.version !== work.version;
+  const hasEdits = work.ownEdits !== undefined && work.version !== work.base;
+  const unchecked = (hasChanged(work) || hasEdits) && work.checked?.version !== work.version;
   draft.changeWork({ sentBack: null, unchecked: unchecked || null });
   if (hold?.kind !== 'check' || (unchecked && !hold.failing)) return;
   releaseHold(draft, 'the files have changed since');

@@ -9,6 +9,7 @@ import { closeFileQuestions } from '../questions/open-questions.ts';
 import { seatOf } from '../state.ts';
 import { releaseHold, requeue, requeueTurns } from '../turns/floor.ts';
 import { movingWords } from '../turns/posts.ts';
+import { setVersion, unknownVersion } from './checkpoints.ts';
 
 /** What a room knows of the forge, which is not on its worker. */
 const KEPT_IN_A_MOVE = ['pull', 'findings'];
@@ -107,6 +108,8 @@ function dropWorkerTasks(draft: Draft): void {
         task.post,
         `${task.asker.name} asked to ${task.op === 'open' ? 'open a pull request' : task.op} · the worker did not answer`,
       );
+    // Or what the turn changed would later pass for a person's edits.
+    if (task.op === 'checkpoint') setVersion(draft, unknownVersion(task.turn));
     if (task.op === 'erase' && draft.state.work.away) dropErasing(draft, task);
     // The store and the forge need no worker.
     else if (task.op !== 'redact' && task.op !== 'review') draft.emit({ type: 'task-done', task: task.id });

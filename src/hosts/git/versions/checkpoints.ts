@@ -119,17 +119,22 @@ export async function recordTurn(
   return { scan, checkpoint };
 }
 
-/** Adds what a hook has changed to the latest turn, so that an undo takes back both. */
-export async function amendLastCheckpoint(store: ObjectStore, before: Scan, after: Scan): Promise<void> {
+/** Adds what a hook has changed to the latest turn, so that an undo takes back both. People's `edited` files are no turn's. */
+export async function amendLastCheckpoint(
+  store: ObjectStore,
+  before: Scan,
+  after: Scan,
+  edited: Set<string>,
+): Promise<void> {
   const last = checkpointsOf(store).findLast(({ undone }) => !undone);
   const added = last && (await checkpointBetween(store, last.turn, before, after));
   if (!last || !added) return;
   const files = new Map(last.files.map((file) => [file.path, file]));
   for (const file of added.files) {
     const known = files.get(file.path);
-    if (!known) files.set(file.path, file);
+    if (!known && !edited.has(file.path)) files.set(file.path, file);
     // Otherwise someone has edited it since the turn, which an undo must still ask about.
-    else if (isSame(known.redo ?? known.to, file.from))
+    else if (known && isSame(known.redo ?? known.to, file.from))
       files.set(file.path, { ...known, to: file.to, redo: undefined });
   }
   writeCheckpoint(store, { ...last, files: [...files.values()] });
