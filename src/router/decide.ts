@@ -42,6 +42,7 @@ import { postAnnouncement } from './turns/posts.ts';
 import { onUsed } from './turns/spending.ts';
 import { onSteered } from './turns/steering.ts';
 import { recordFolderStatus } from './workspace/checkpoints.ts';
+import { recordOwnEdits } from './workspace/own-edits.ts';
 import { onFolderShared, remakeFolder } from './workspace/prepare-folder.ts';
 import { onTaskFailed, onTaskSucceeded } from './workspace/task-results.ts';
 import { askIfWorkerAway, onNoWorker, onWorkerAway, requestWorker } from './workspace/worker-assignment.ts';
@@ -191,6 +192,7 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
       // The wait may have been long. A panel that is under way is stopped by its next model call.
       const underWay = draft.state.turns.some(({ dispatched }) => dispatched) || draft.floor.answers;
       if (!underWay && stopIfOverBudget(draft, turn)) return;
+      recordOwnEdits(draft, place, input.edits);
       recordFolderStatus(draft, place, input);
       reportInputs(draft, place, input);
       tellToCarryOn(draft, turn);

@@ -8,7 +8,7 @@ import type { PollResult } from './model/pull-request.ts';
 import type { SetupReport } from './model/repository-setup.ts';
 import type { FoundApprovers } from './model/routes.ts';
 import type { Budget, ExportFormat, Settings } from './model/settings.ts';
-import type { Paths } from './model/workspace.ts';
+import type { OwnEdits, Paths } from './model/workspace.ts';
 import type { TaskResult } from './model/workspace-state.ts';
 import type { Entry, RoomBasics, Seat, Turn } from './state.ts';
 import type { SharedBudgets } from './turns/budget.ts';
@@ -90,6 +90,7 @@ export interface FolderStatus {
   cut?: Paths;
   /** The room's worktree has to be made again first. */
   missing?: boolean;
+  edits?: OwnEdits;
 }
 
 /** What became of one file of a task. */

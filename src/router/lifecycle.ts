@@ -19,8 +19,7 @@ import { cardOf, endedButtons, fingerprint, summaryOf } from './text/card.ts';
 import { duration } from './text/format.ts';
 import { silentDeadline, stopSilentTurns } from './turns/budget-holds.ts';
 import { clearFloor, dropUnsentMessages, releaseHold, requeue } from './turns/floor.ts';
-import { startGitStatus } from './workspace/commit-and-push.ts';
-import { prepareFolder } from './workspace/prepare-folder.ts';
+import { lookForOwnEdits } from './workspace/own-edits.ts';
 import { requestWorker, stopWaitingForWorker } from './workspace/worker-assignment.ts';
 
 const STOPPABLE: Partial<Record<Task['op'], string>> = {
@@ -94,9 +93,8 @@ export function reopen(draft: Draft, by: Person): void {
   if (draft.state.flow?.cut) holdFlow(draft, 'The room ended before this step had finished.', { redo: true, by });
   draft.changeFlow({ cut: undefined });
   // The Commit question was closed when the room ended.
-  if (runningFlow(draft.state) || !draft.state.work.delivery) return;
-  prepareFolder(draft);
-  startGitStatus(draft, { asker: by, place: draft.state.place });
+  if (runningFlow(draft.state) || !(draft.state.work.delivery || draft.state.work.mayBeEdited)) return;
+  lookForOwnEdits(draft, { asker: by, place: draft.state.place });
 }
 
 export function postCard(draft: Draft): void {

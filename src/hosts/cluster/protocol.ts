@@ -5,7 +5,13 @@ import { SETUP_KINDS } from '../../router/model/repository-setup.ts';
 import { COMMIT_HOOKS, LEFT_OUT } from '../../router/model/workspace.ts';
 import { startPointSchema } from '../git/remote/start-point-schema.ts';
 import { shownCommitsSchema, targetLookupSchema, targetRequestSchema } from '../git/review/target-schemas.ts';
-import { changesSchema as changes, incomingSchema, pathsSchema as paths, syncedSchema } from '../workspace-ops.ts';
+import {
+  changesSchema as changes,
+  incomingSchema,
+  ownEditsSchema,
+  pathsSchema as paths,
+  syncedSchema,
+} from '../workspace-ops.ts';
 
 // All that passes between a bot and a worker. A worker trusts none of it: a job has no field for a command or a folder.
 
@@ -228,6 +234,7 @@ export const CALLS = {
   prepare: call({ site }, z.object({ checkout, notes: z.array(text) })),
   look: call({ site, since: gitId.optional() }, version),
   checkpoint: call({ site, turn: z.int().min(0), before: gitId }, version.extend({ unsure: z.boolean().optional() })),
+  ownEdits: call({ site, scanned: z.boolean(), adopt: z.boolean() }, ownEditsSchema),
   undo: call({ site, request: undoRequest }, undoResult),
   status: call({ site }, status),
   commitStyle: call({ site, template: z.boolean() }, z.object({ messages: z.array(text), template: text.optional() })),

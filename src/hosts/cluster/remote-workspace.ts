@@ -75,6 +75,7 @@ export function remoteWorkspace(rpc: RpcClient): WorkspaceOps {
     merge: (site, request, signal) => abortable('merge', { site, ...request }, signal),
     look: (site, since) => rpc.call('look', () => ({ site, since })),
     checkpoint: (site, turn, before) => rpc.call('checkpoint', () => ({ site, turn, before })),
+    ownEdits: (site, request) => rpc.call('ownEdits', () => ({ site, ...request })),
     undo: (site, request) => rpc.call('undo', () => ({ site, request })),
     commitStyle: (site, template) => rpc.call('commitStyle', () => ({ site, template })),
     status: (site) => rpc.call('status', () => ({ site })),

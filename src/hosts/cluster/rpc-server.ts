@@ -104,6 +104,7 @@ export class RpcServer {
         this.#runCommand(`${site.room}/merge`, (signal) => work.merge(site, request, signal)),
       look: ({ site, since }) => work.look(site, since),
       checkpoint: ({ site, turn, before }) => work.checkpoint(site, turn, before),
+      ownEdits: ({ site, ...request }) => work.ownEdits(site, request),
       undo: ({ site, request }) => work.undo(site, request),
       commitStyle: ({ site, template }) => work.commitStyle(site, template),
       status: ({ site }) => work.status(site),

@@ -20,10 +20,10 @@ export function contributionsAfterMove(state: RoomState): Contribution[] | undef
 
 /** Says what a move leaves on the old worker. */
 export function leftBehindWords(state: RoomState): string | undefined {
-  const { worker, checkout, delivery, author } = state.work;
+  const { worker, checkout, delivery, author, ownEdits } = state.work;
   const where = `on ${worker}, in \`${checkout?.folder}\``;
   const branch = pushedBranch(state);
-  if (branch === undefined) return author && `What this room changed stays ${where}.`;
+  if (branch === undefined) return (author ?? ownEdits) && `What this room changed stays ${where}.`;
   const goesOn = `This room goes on from what was pushed to ${branch}.`;
   if (delivery?.stage === 'committed')
     return `${goesOn} Commit ${shortId(delivery.commit)} is not known to be pushed, and stays ${where}.`;

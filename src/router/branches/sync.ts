@@ -58,7 +58,8 @@ export function onMerged(draft: Draft, done: TaskResult<'merge'>): void {
   const hasConflicts = conflicts.files + unmarked.files > 0;
   // What a sync has mixed into a fix never goes out unasked.
   changeRound(draft, { asks: true });
-  const isOwn = merging || hasConflicts || (withBase && draft.state.work.author !== undefined);
+  const { author, ownEdits } = draft.state.work;
+  const isOwn = merging || hasConflicts || (withBase && (author ?? ownEdits) !== undefined);
   draft.changeWork({ delivery: { stage: 'changed' }, sentBack: null, ...(isOwn && { unchecked: true }) });
 
   const what = `${withBase ? `${asker.name} synced the room` : 'The room has caught up'}: ${cameWords(synced)}.`;

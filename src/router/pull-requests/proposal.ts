@@ -1,3 +1,4 @@
+import { editedFiles } from '../commit-text/credits.ts';
 import { hasPassed } from '../model/workspace-state.ts';
 import type { RoomState } from '../state.ts';
 import { findLiterals } from '../text/code-and-quotes.ts';
@@ -17,13 +18,15 @@ export function proposalOf(
 ): Proposal {
   const asked = people.length > 0 ? `Asked for by ${people.join(', ')}. ` : '';
   const written = agents.length > 0 ? `Written by ${agents.join(', ')} in Roomful.` : 'Opened by Roomful.';
+  const files = editedFiles(state, 'all');
+  const edited = files === undefined ? '' : ` Edited outside Roomful: ${files}.`;
   const unchecked = state.settings.check === undefined && 'No check is set up, so none was run.';
   const { checkout } = state.work;
   const clean = (text: string): string => withoutFolder(withoutUnseen(text), checkout?.folder).trim();
   return {
     title: clean(title),
     summary: clean(withoutComments(summary)),
-    facts: [[checkSentence(state), unchecked].filter(Boolean).join(' '), asked + written],
+    facts: [[checkSentence(state), unchecked].filter(Boolean).join(' '), asked + written + edited],
   };
 }
 

@@ -6,6 +6,7 @@ import { recordClosing } from '../questions/record-closing.ts';
 import { shortId } from '../text/format-changes.ts';
 import { closeCommitQuestion } from '../workspace/checkpoints.ts';
 import { startGitStatus } from '../workspace/commit-and-push.ts';
+import { lookForOwnEdits } from '../workspace/own-edits.ts';
 import { branchWords, goalOf, isCurrent, type Sending, targetWords } from './goal.ts';
 
 type Step = WorkspaceTask<'commit' | 'push' | 'open'>;
@@ -54,6 +55,8 @@ export function onOpened(draft: Draft, done: TaskResult<'open'>): void {
   const kept = existed ? '\nThe branch had it already, so its title and description are as they were.' : '';
   draft.postNotice(place, `#${number} is ${state}: ${url}${kept}`);
   draft.tellAgents(`The work is in pull request #${number}: ${url}. Roomful commits and pushes further changes to it.`);
+  // Only a commit or a push reads the files.
+  if (!sending?.pushed) lookForOwnEdits(draft, done);
 }
 
 /** Says what was done and what was not, and asks again about the rest. */

@@ -53,7 +53,7 @@ export function summaryOf(state: RoomState): string {
   const { floor, spent, earlierMs, work } = state;
   const sum = total(spent);
   const used = tokensIn(sum);
-  const branch = work.author && work.checkout?.branch;
+  const branch = (work.author ?? work.ownEdits) && work.checkout?.branch;
   return joinWithDots(
     floor.rest,
     count(sum.turns, 'turn'),

@@ -58,7 +58,12 @@ export function leftOutWords(leftOut: LeftOut[]): string {
 
 export function versionWords(version: string | undefined): string {
   if (version === undefined) return 'the files as they were';
-  return /^[0-9a-f]+$/.test(version) ? `version ${shortId(version)}` : version;
+  return isVersionId(version) ? `version ${shortId(version)}` : version;
+}
+
+/** Files that could not be read have a few words for a version. */
+export function isVersionId(version: string): boolean {
+  return /^[0-9a-f]+$/.test(version);
 }
 
 export function shortId(id: string): string {
@@ -67,9 +72,9 @@ export function shortId(id: string): string {
 
 /** The check's last result, and whether it is still about the current files. */
 export function checkWords(work: WorkspaceState, check: string | undefined): string | false {
-  const { checked, version, author, checkout } = work;
+  const { checked, version, author, ownEdits, checkout } = work;
   const hookOnly = check === undefined && checkout?.hooks?.includes('pre-commit') === true;
-  if (!checked) return (hookOnly || check !== undefined) && author !== undefined && 'not checked';
+  if (!checked) return (hookOnly || check !== undefined) && (author ?? ownEdits) !== undefined && 'not checked';
   const result = `${hookOnly ? 'pre-commit hook' : 'check'} ${checked.passed ? 'passed' : 'FAILED'} on ${versionWords(checked.version)}`;
   return checked.version === version ? result : `${result}, files changed since`;
 }
