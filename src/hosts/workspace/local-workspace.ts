@@ -236,14 +236,18 @@ export function localWorkspace(
   }
 
   function changeInGit<Result>(site: RoomFolder, job: (room: RoomRepository) => Promise<Result>): Promise<Result> {
-    return inGit(site, async (room) => {
+    const done = inGit(site, async (room) => {
       const { store, worktree } = room;
       if (!worktree) return job(room);
       beginRoomsChange(store);
-      // After a failure the next call may yet finish the job, so the next look starts afresh.
       const result = await job(room);
       await endRoomsChange(store, worktree);
       return result;
+    });
+    return done.catch(async (error: unknown) => {
+      // A new call first finishes or reverses what the job has left half done.
+      await inWorktree(site, endRoomsChange).catch(() => {});
+      throw error;
     });
   }
 

@@ -35,7 +35,7 @@ export async function runPreCommit(runner: HookRunner): Promise<PreCommitResult 
   const result = (again && (await attempt())) || first;
   return runner.inGit(async (store, worktree) => {
     const after = await scanFiles(store);
-    await amendLastCheckpoint(store, before, after, editedPaths(store, worktree));
+    await amendLastCheckpoint(store, before, after, editedPaths(store, worktree, 'uncommitted'));
     return { ...result, version: after.id, fixed: await changesBetween(store, before, after) };
   });
 }

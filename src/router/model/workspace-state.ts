@@ -60,6 +60,8 @@ export interface WorkspaceState {
    * change. Once an agent changes a file they are `earlier`.
    */
   edited?: 'new' | 'last' | 'earlier';
+  /** The offer that is on its way has waited for a check of edits already. */
+  rechecked?: boolean;
   /** When the room last ended, it left its worktree or edits that it has not told of. */
   mayBeEdited?: boolean;
   unchecked?: boolean;

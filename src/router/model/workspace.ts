@@ -196,11 +196,12 @@ export interface UndoRequest {
   confirmed?: string;
 }
 
+/** In the files that are `kept`, only the turn's lines are taken back, and people's own edits stay. */
 export type UndoResult =
   /** `left` could not be put back. There is no version if the files could not be read. */
-  | { outcome: 'done'; version?: string; restored: Paths; left: Paths }
+  | { outcome: 'done'; version?: string; restored: Paths; left: Paths; kept?: Paths }
   /** Nothing was touched. `edited` have changed since, and `doubt` says why the files may not all be the turn's. */
-  | { outcome: 'ask'; seal: string; files: Paths; edited: Paths; doubt?: 'shared' | 'unsure' };
+  | { outcome: 'ask'; seal: string; files: Paths; edited: Paths; kept?: Paths; doubt?: 'shared' | 'unsure' };
 
 export function hasChanges({ files, unheld, moved, deleted }: Changes): boolean {
   return files > 0 || (unheld ?? moved ?? deleted) !== undefined;

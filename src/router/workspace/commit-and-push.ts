@@ -45,6 +45,7 @@ export function onGitStatus(draft: Draft, found: GitStatusResult): void {
     draft.changeFloor({ doneIn: null });
     return postStatus(draft, found, `The work cannot be committed. ${branch.reason}`);
   }
+  draft.changeWork({ rechecked: null });
   if (isNews && leftOut.length > 0) postStatus(draft, found, `There is nothing to commit.${leftOutWords(leftOut)}`);
   draft.changeWork({ delivery: branch.stage === 'pushed' ? branch : null, toPing: null });
 }

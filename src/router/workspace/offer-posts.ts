@@ -37,7 +37,7 @@ export function closingWords(draft: Draft, task: StatusTask, words: string): Pic
   const text = `${finished ? 'Finished. ' : ''}${words}`;
   if (task.op !== 'offer' || !task.ping) return { text };
   const { lead, ping } = closeJobFor(draft, draft.state.work.toPing ?? [task.asker]);
-  draft.changeWork({ toPing: null });
+  draft.changeWork({ toPing: null, rechecked: null });
   return { text: lead + text, ping };
 }
 

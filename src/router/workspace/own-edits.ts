@@ -68,10 +68,13 @@ export function recordOwnEdits(draft: Draft, place: Place, edits: OwnEdits | und
 }
 
 /** Has the check run on new edits once the room is at rest. Returns whether the offer must wait for that. */
-export function awaitsCheckOfEdits(draft: Draft, { asker, place }: Origin): boolean {
+export function awaitsCheckOfEdits(draft: Draft, found: TaskResult<'offer' | 'diff'>): boolean {
+  const { asker, place } = found;
   const { open, work } = draft.state;
   if (work.edited !== 'new' || !open || runningFlow(draft.state)) return false;
-  if (!work.due || work.due.quiet) draft.changeWork({ due: { asker, place } });
+  // Files that keep changing by themselves would otherwise be checked for ever.
+  if (work.rechecked && found.op === 'offer' && found.ping) return false;
+  draft.changeWork({ rechecked: true, ...((!work.due || work.due.quiet) && { due: { asker, place } }) });
   return true;
 }
 
@@ -83,8 +86,13 @@ function expectCheck(draft: Draft, { version, all }: OwnEdits): void {
   const { work, floor } = draft.state;
   const isAsAtStart = version === work.base && all.files === 0;
   const isNeeded = checkCommand(draft.state) !== undefined && work.checked?.version !== version && !isAsAtStart;
-  draft.changeWork({ edited: isNeeded ? 'new' : null, unchecked: isNeeded || null, sentBack: null });
-  // An approval is for the files that it was asked about, and a failure is about those too.
+  const isFailing = work.checked?.version === version && !work.checked.passed;
+  draft.changeWork({
+    edited: isNeeded ? 'new' : isFailing ? 'last' : null,
+    unchecked: isNeeded || null,
+    sentBack: null,
+  });
+  // That question was about other files.
   if (floor.hold?.kind !== 'check') return;
   releaseHold(draft, 'the files have changed since');
   draft.explain('the files were edited', 'The files were edited outside any turn.');

@@ -63,7 +63,7 @@ export function onUndoClick(draft: Draft, { verb, ref, by }: Click): boolean {
 export function onUndo(draft: Draft, done: TaskResult<'undo'>): void {
   const { direction, turn, seat, asker, place, result } = done;
   if (result.outcome === 'ask') return askToConfirm(draft, done, result);
-  const { version = `the files after the ${direction} of turn ${turn}`, restored, left } = result;
+  const { version = `the files after the ${direction} of turn ${turn}`, restored, left, kept } = result;
   const { checkpoints = [], undone = [] } = draft.state.work;
   const others = undone.filter((each) => each.turn !== turn);
   const stays = left.files > 0 ? `Could not be put back: ${pathWords(left, NAMES_SHOWN)}.` : '';
@@ -85,10 +85,11 @@ export function onUndo(draft: Draft, done: TaskResult<'undo'>): void {
     const what = `${asker.name} ${direction === 'undo' ? 'undid' : 'redid'} ${seat === SYNC ? seat : `${seat}'s last changes`}.`;
     const when = direction === 'undo' ? `before ${seat === SYNC ? seat : 'that turn'}` : 'before the undo';
     const back = direction === 'undo' ? '`/room redo` reverses this.' : '';
+    const but = kept ? `The edits made outside any turn stay in ${pathWords(kept, NAMES_SHOWN)}.` : '';
     const tell = (...parts: string[]): string => parts.filter(Boolean).join(' ');
-    draft.postNotice(place, tell(what, `Back as ${when}: ${pathWords(restored, NAMES_SHOWN)}.`, stays, back));
+    draft.postNotice(place, tell(what, `Back as ${when}: ${pathWords(restored, NAMES_SHOWN)}.`, but, stays, back));
     const advice = direction === 'undo' ? 'Do not redo it unless asked.' : '';
-    draft.tellAgents(tell(what, `These files are as they were ${when}: ${pathWords(restored)}.`, stays, advice));
+    draft.tellAgents(tell(what, `These files are as they were ${when}: ${pathWords(restored)}.`, but, stays, advice));
     closeGate(draft, 'the files have changed since');
     reconsiderCheck(draft, what, asker);
   } else if (direction === 'undo' && left.files > 0) askToSkipTurn(draft, stuck, done);
@@ -104,6 +105,10 @@ function followAuthors(draft: Draft, { turn, direction }: TaskResult<'undo'>): v
   const back = direction === 'redo' ? open.find((each) => each.turn === turn)?.people[0] : undefined;
   const toPing = back ? distinct([...kept, back]) : kept;
   draft.changeWork({ author: lastAuthor(draft.state), toPing: toPing.length > 0 ? toPing : null });
+  // Whatever passed the check before, no agent has seen these files with the edits in them.
+  const { ownEdits, edited } = draft.state.work;
+  if (ownEdits?.uncommitted.files && edited !== 'new')
+    draft.changeWork({ edited: open.length === 0 ? 'last' : (edited ?? 'earlier') });
 }
 
 function refuseIfBusy(draft: Draft, direction: Direction): boolean {
@@ -132,7 +137,7 @@ function reconsiderCheck(draft: Draft, what: string, by: Person): void {
 
 function askToConfirm(draft: Draft, task: TaskResult<'undo'>, result: UndoResult & { outcome: 'ask' }): void {
   const { direction, seat } = task;
-  const { seal, files, edited, doubt } = result;
+  const { seal, files, edited, kept, doubt } = result;
   const doubts = {
     shared: `People work in this folder too, so someone else may have changed these during ${seat}'s turn.`,
     unsure: `Some of this may have been changed while no agent ran, and so not by ${seat}.`,
@@ -142,6 +147,7 @@ function askToConfirm(draft: Draft, task: TaskResult<'undo'>, result: UndoResult
     doubt && doubts[doubt],
     edited.files > 0 &&
       `These have changed since ${direction === 'undo' ? 'that turn' : 'the undo'}: ${pathWords(edited)}.`,
+    kept && `Only that turn's lines are taken back in ${pathWords(kept)}, where the edits made since will stay.`,
     `What it replaces is kept, and \`/room ${direction === 'undo' ? 'redo' : 'undo'}\` brings that back.`,
   ];
   const label = direction === 'undo' ? 'Undo' : 'Redo';

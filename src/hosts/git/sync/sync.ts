@@ -17,6 +17,7 @@ import {
   recordTurnStart,
   writeCheckpoint,
 } from '../versions/checkpoints.ts';
+import { editedPaths } from '../versions/own-edits.ts';
 import { PartlyReplaced, replaceFiles } from '../versions/replace-files.ts';
 import { scanFiles } from '../versions/scan-files.ts';
 import { undo } from '../versions/undo.ts';
@@ -90,14 +91,14 @@ export async function undoTurnOrSync(
 ): Promise<UndoResult> {
   const { turn, direction } = request;
   const record = worktree && readSync(store, turn);
-  if (!record) return undo(store, request, !worktree);
+  if (!record) return undo(store, request, !worktree, worktree && editedPaths(store, worktree, 'all'));
   const now = await readBranchState(store, worktree);
   if (![record.before, record.after].some((state) => isSameBranch(state, now))) {
     if (direction === 'redo') throw new Error('The branch has moved since. Use `/room sync` instead.');
     const left = store.summarizePaths(readCheckpoint(store, turn)?.files.map(({ path }) => path) ?? []);
     return { outcome: 'done', version: (await scanFiles(store)).id, restored: store.summarizePaths([]), left };
   }
-  const result = await undo(store, request, false);
+  const result = await undo(store, request, false, editedPaths(store, worktree, 'all'));
   if (result.outcome === 'ask') return result;
   const side = direction === 'undo' ? 'before' : 'after';
   await writeBranchState(store, worktree, record[side], fileOf(store, turn, side));

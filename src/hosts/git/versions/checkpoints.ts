@@ -38,7 +38,9 @@ const checkpointSchema = z.object({
   began: z.string().optional(),
   undone: z.boolean(),
   /** What the last undo or redo did, for a repeat of it after a crash. */
-  last: z.object({ restored: z.array(z.string()), left: z.array(z.string()) }).optional(),
+  last: z
+    .object({ restored: z.array(z.string()), left: z.array(z.string()), kept: z.array(z.string()).optional() })
+    .optional(),
 });
 /** What one turn changed. */
 export type StoredCheckpoint = z.infer<typeof checkpointSchema>;

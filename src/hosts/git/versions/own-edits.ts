@@ -89,9 +89,10 @@ export async function endRoomsChange(store: ObjectStore, worktree: Worktree, ver
   }
 }
 
-/** The files with an edit that is not committed. */
-export function editedPaths(store: ObjectStore, worktree: Worktree): Set<string> {
-  return new Set(readRecord(store, worktree).files.flatMap(({ path, committed }) => (committed ? [] : [path])));
+export function editedPaths(store: ObjectStore, worktree: Worktree, scope: 'uncommitted' | 'all'): Set<string> {
+  return new Set(
+    readRecord(store, worktree).files.flatMap(({ path, committed }) => (committed && scope !== 'all' ? [] : [path])),
+  );
 }
 
 function readRecord(store: ObjectStore, { record: { from, tip, start } }: Worktree): EditsRecord {

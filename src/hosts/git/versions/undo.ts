@@ -1,14 +1,20 @@
 import type { UndoRequest, UndoResult } from '../../../router/model/workspace.ts';
 import { blockingFile, filesUnder, forEachFile, hashOf, statOf } from '../file-system.ts';
-import { ABSENT, isSame, LINK, type ObjectStore, type TreeEntry } from '../object-store.ts';
+import { ABSENT, isFile, isSame, LINK, type ObjectStore, type TreeEntry } from '../object-store.ts';
+import { mergeFrom } from '../sync/merge-trees.ts';
 import { howToRun, unfinishedOperation } from '../unfinished-operations.ts';
 import { checkpointName, checkpointsOf, readCheckpoint, recordTurn, type StoredCheckpoint } from './checkpoints.ts';
 import { contentOf, entryOnDisk, storeBlob } from './file-entries.ts';
 import { fingerprintOf, type Replacement, removeEmptyFolders, replaceFiles } from './replace-files.ts';
 import { scanFiles } from './scan-files.ts';
 
-/** Undoes or redoes a turn. `shared` says that people work in the folder too. */
-export async function undo(store: ObjectStore, request: UndoRequest, shared: boolean): Promise<UndoResult> {
+/** Undoes or redoes a turn. `shared` says that people work in the folder too. `byPeople` are files with their own edits. */
+export async function undo(
+  store: ObjectStore,
+  request: UndoRequest,
+  shared: boolean,
+  byPeople = new Set<string>(),
+): Promise<UndoResult> {
   const { direction, turn, before, confirmed } = request;
   const undoing = direction === 'undo';
   const recorded = readCheckpoint(store, turn);
@@ -23,7 +29,17 @@ export async function undo(store: ObjectStore, request: UndoRequest, shared: boo
     );
   }
 
-  const { files, moves, edited, left } = await planUndo(store, checkpoint, undoing);
+  const plan = await planUndo(store, checkpoint, undoing);
+  const merged = await withOwnEdits(
+    store,
+    checkpoint,
+    plan.files.filter(({ path }) => undoing && byPeople.has(path) && plan.edited.includes(path)),
+  );
+  const { moves, edited, left } = plan;
+  const files = plan.files
+    .map((file) => ({ ...file, entry: merged.get(file.path) ?? file.entry }))
+    .filter(({ entry, now }) => !isSame(entry, now));
+  const kept = merged.size > 0 && { kept: store.summarizePaths([...merged.keys()]) };
   const listed = [...files.map(({ path }) => path), ...moves.map(([from]) => from)];
   const doubt = !undoing || listed.length === 0 ? undefined : checkpoint.unsure ? 'unsure' : shared && 'shared';
   const seal = hashOf([direction, turn, files.map(({ path, now }) => [path, now.mode, now.id]), moves, left]);
@@ -32,7 +48,8 @@ export async function undo(store: ObjectStore, request: UndoRequest, shared: boo
       outcome: 'ask',
       seal,
       files: store.summarizePaths(listed),
-      edited: store.summarizePaths(edited),
+      edited: store.summarizePaths(edited.filter((path) => !merged.has(path))),
+      ...kept,
       ...(doubt && { doubt }),
     };
 
@@ -42,7 +59,7 @@ export async function undo(store: ObjectStore, request: UndoRequest, shared: boo
     ...checkpoint,
     files: checkpoint.files.map((file) => {
       const now = replaced.get(file.path);
-      return now ? { ...file, [undoing ? 'redo' : 'undo']: now } : file;
+      return now ? { ...file, undo: merged.get(file.path) ?? file.undo, [undoing ? 'redo' : 'undo']: now } : file;
     }),
     undone: undoing,
     // A redo goes between the latest checkpoint and the next turn's.
@@ -50,6 +67,7 @@ export async function undo(store: ObjectStore, request: UndoRequest, shared: boo
     last: {
       restored: [...replaced.keys(), ...moves.map(([, to]) => to)],
       left: [...left, ...(undoing ? checkpoint.unheld : [])],
+      kept: [...merged.keys()],
     },
   };
   await replaceFiles(store, { files, moves, record: { name: checkpointName(turn), value: next } });
@@ -106,6 +124,30 @@ async function planUndo(
   };
 }
 
+/** Each of these files with the turn's lines taken out and later edits left in, unless git finds that the two conflict. */
+async function withOwnEdits(
+  store: ObjectStore,
+  checkpoint: StoredCheckpoint,
+  files: UndoPlan['files'],
+): Promise<Map<string, TreeEntry>> {
+  const merged = new Map<string, TreeEntry>();
+  for (const file of files) {
+    const { path, entry, now } = file;
+    const turn = checkpoint.files.find((each) => each.path === path);
+    // Another `entry` is the only copy of what a redo has replaced.
+    if (!turn || !isSame(entry, turn.from) || ![turn.from, turn.to, now].every(isFile)) continue;
+    await keepEdited(store, new Set([path]), [file]);
+    const treeOf = (side: TreeEntry): Promise<string> => store.treeWith(undefined, [[path, side]]);
+    const [base, ours, theirs] = [await treeOf(turn.to), await treeOf(now), await treeOf(turn.from)];
+    // An older git cannot merge, and the question then says that the edit is replaced.
+    const result = await mergeFrom(store, base, ours, theirs).catch(() => undefined);
+    if (!result || result.conflicts.size > 0) continue;
+    const [{ to } = { to: now }] = await store.differences(ours, result.tree);
+    merged.set(path, { ...to, ...(to.mode === now.mode && { permissions: now.permissions }) });
+  }
+  return merged;
+}
+
 /** Stores the edited files before they are replaced. The store has the others already, from the checkpoint. */
 async function keepEdited(store: ObjectStore, edited: Set<string>, files: UndoPlan['files']): Promise<void> {
   for (const { path, now } of files) {
@@ -119,10 +161,12 @@ async function keepEdited(store: ObjectStore, edited: Set<string>, files: UndoPl
 async function resultOf(store: ObjectStore, checkpoint: StoredCheckpoint | undefined): Promise<UndoResult> {
   // The files have been replaced, whether or not there is room to record them.
   const scan = await scanFiles(store).catch(() => undefined);
+  const kept = checkpoint?.last?.kept ?? [];
   return {
     outcome: 'done',
     version: scan?.id,
     restored: store.summarizePaths(checkpoint?.last?.restored ?? []),
     left: store.summarizePaths(checkpoint?.last?.left ?? []),
+    ...(kept.length > 0 && { kept: store.summarizePaths(kept) }),
   };
 }
