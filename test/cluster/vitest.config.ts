@@ -33,6 +33,7 @@ export default defineConfig({
           'rooms/loop/turns',
           'rooms/outbox/masking',
           'git/workspaces',
+          'git/own-edits',
           'rooms/loop/flows',
           'conformance/files',
           'conformance/audit',

@@ -146,12 +146,19 @@ const undoRequest = z.strictObject({
   confirmed: text.optional(),
 });
 const undoResult = z.discriminatedUnion('outcome', [
-  z.object({ outcome: z.literal('done'), version: gitId.optional(), restored: paths, left: paths }),
+  z.object({
+    outcome: z.literal('done'),
+    version: gitId.optional(),
+    restored: paths,
+    left: paths,
+    kept: paths.optional(),
+  }),
   z.object({
     outcome: z.literal('ask'),
     seal: text,
     files: paths,
     edited: paths,
+    kept: paths.optional(),
     doubt: z.enum(['shared', 'unsure']).optional(),
   }),
 ]);
