@@ -20,7 +20,7 @@ interface BranchDeps {
   options(): RepositoryOptions;
   remoteGit(site: RoomFolder, signal: AbortSignal): RemoteGit;
   /** Runs a job on the room's repository, after its earlier ones. */
-  inGit<Result>(site: RoomFolder, job: (room: RoomRepository) => Promise<Result>): Promise<Result>;
+  inGit: <Result>(site: RoomFolder, job: (room: RoomRepository) => Promise<Result>) => Promise<Result>;
   /** Likewise, for a job that changes the files. */
   changeInGit: BranchDeps['inGit'];
   /** Names this run of the host. */
