@@ -34,6 +34,7 @@ export default defineConfig({
           'rooms/memory/memory',
           'rooms/outbox/masking',
           'git/workspaces',
+          'git/own-edits',
           'rooms/loop/flows',
           'conformance/files',
           'conformance/audit',

@@ -5,12 +5,18 @@ import { SETUP_KINDS } from '../../router/model/repository-setup.ts';
 import { COMMIT_HOOKS, LEFT_OUT } from '../../router/model/workspace.ts';
 import { startPointSchema } from '../git/remote/start-point-schema.ts';
 import { shownCommitsSchema, targetLookupSchema, targetRequestSchema } from '../git/review/target-schemas.ts';
-import { changesSchema as changes, incomingSchema, pathsSchema as paths, syncedSchema } from '../workspace-ops.ts';
+import {
+  changesSchema as changes,
+  incomingSchema,
+  ownEditsSchema,
+  pathsSchema as paths,
+  syncedSchema,
+} from '../workspace-ops.ts';
 
 // All that passes between a bot and a worker. A worker trusts none of it: a job has no field for a command or a folder.
 
 /** The protocol's version. Raise it when a change here would confuse the other side. */
-export const PROTOCOL = 5;
+export const PROTOCOL = 6;
 export const WORKER_NAME = /^[A-Za-z0-9][\w.-]{0,62}$/;
 
 export const HEARTBEAT_MS = 3000;
@@ -140,12 +146,19 @@ const undoRequest = z.strictObject({
   confirmed: text.optional(),
 });
 const undoResult = z.discriminatedUnion('outcome', [
-  z.object({ outcome: z.literal('done'), version: gitId.optional(), restored: paths, left: paths }),
+  z.object({
+    outcome: z.literal('done'),
+    version: gitId.optional(),
+    restored: paths,
+    left: paths,
+    kept: paths.optional(),
+  }),
   z.object({
     outcome: z.literal('ask'),
     seal: text,
     files: paths,
     edited: paths,
+    kept: paths.optional(),
     doubt: z.enum(['shared', 'unsure']).optional(),
   }),
 ]);
@@ -228,6 +241,7 @@ export const CALLS = {
   prepare: call({ site }, z.object({ checkout, notes: z.array(text) })),
   look: call({ site, since: gitId.optional() }, version),
   checkpoint: call({ site, turn: z.int().min(0), before: gitId }, version.extend({ unsure: z.boolean().optional() })),
+  ownEdits: call({ site, scanned: z.boolean(), adopt: z.boolean() }, ownEditsSchema),
   undo: call({ site, request: undoRequest }, undoResult),
   status: call({ site }, status),
   commitStyle: call({ site, template: z.boolean() }, z.object({ messages: z.array(text), template: text.optional() })),

@@ -38,7 +38,9 @@ const checkpointSchema = z.object({
   began: z.string().optional(),
   undone: z.boolean(),
   /** What the last undo or redo did, for a repeat of it after a crash. */
-  last: z.object({ restored: z.array(z.string()), left: z.array(z.string()) }).optional(),
+  last: z
+    .object({ restored: z.array(z.string()), left: z.array(z.string()), kept: z.array(z.string()).optional() })
+    .optional(),
 });
 /** What one turn changed. */
 export type StoredCheckpoint = z.infer<typeof checkpointSchema>;
@@ -119,17 +121,22 @@ export async function recordTurn(
   return { scan, checkpoint };
 }
 
-/** Adds what a hook has changed to the latest turn, so that an undo takes back both. */
-export async function amendLastCheckpoint(store: ObjectStore, before: Scan, after: Scan): Promise<void> {
+/** Adds what a hook has changed to the latest turn, so that an undo takes back both. People's `edited` files are no turn's. */
+export async function amendLastCheckpoint(
+  store: ObjectStore,
+  before: Scan,
+  after: Scan,
+  edited: Set<string>,
+): Promise<void> {
   const last = checkpointsOf(store).findLast(({ undone }) => !undone);
   const added = last && (await checkpointBetween(store, last.turn, before, after));
   if (!last || !added) return;
   const files = new Map(last.files.map((file) => [file.path, file]));
   for (const file of added.files) {
     const known = files.get(file.path);
-    if (!known) files.set(file.path, file);
+    if (!known && !edited.has(file.path)) files.set(file.path, file);
     // Otherwise someone has edited it since the turn, which an undo must still ask about.
-    else if (isSame(known.redo ?? known.to, file.from))
+    else if (known && isSame(known.redo ?? known.to, file.from))
       files.set(file.path, { ...known, to: file.to, redo: undefined });
   }
   writeCheckpoint(store, { ...last, files: [...files.values()] });
