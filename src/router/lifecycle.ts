@@ -11,7 +11,7 @@ import { notice } from './model/views.ts';
 import { unfollowedWords } from './pull-requests/follow-up/offer.ts';
 import { awaitsMerge } from './pull-requests/follow-up/state.ts';
 import { stopSending } from './pull-requests/sending.ts';
-import { closeFileQuestions, openQuestions } from './questions/open-questions.ts';
+import { closeFileQuestions } from './questions/open-questions.ts';
 import { parkingDeadline, parkOverdueTurns } from './questions/parked-turns.ts';
 import { expireRequests } from './questions/permissions.ts';
 import type { RoomState, Task } from './state.ts';
@@ -19,6 +19,8 @@ import { cardOf, endedButtons, fingerprint, summaryOf } from './text/card.ts';
 import { duration } from './text/format.ts';
 import { silentDeadline, stopSilentTurns } from './turns/budget-holds.ts';
 import { clearFloor, dropUnsentMessages, releaseHold, requeue } from './turns/floor.ts';
+import { CLOSED_AFTER } from './turns/unfinished-work.ts';
+import { waitsForAnswer } from './turns/waiting.ts';
 import { startGitStatus } from './workspace/commit-and-push.ts';
 import { prepareFolder } from './workspace/prepare-folder.ts';
 import { requestWorker, stopWaitingForWorker } from './workspace/worker-assignment.ts';
@@ -130,7 +132,7 @@ export function onTick(draft: Draft): void {
     releaseHold(draft, 'the quota has reset, so it runs again');
     requeue(draft, hold.calls);
   } else if (closeAt <= draft.now)
-    close(draft, `Closed after ${duration(draft.state.settings.closeAfterMs)} without a turn`);
+    close(draft, `${CLOSED_AFTER} ${duration(draft.state.settings.closeAfterMs)} without a turn`);
   else if (idleAt <= draft.now) draft.changeFloor({ idle: true });
 }
 
@@ -139,7 +141,7 @@ function timersOf(state: RoomState): Record<'closeAt' | 'idleAt' | 'retryAt', nu
   const { floor, activeAt, settings } = state;
   const retryAt = failedHold(state)?.retryAt ?? Infinity;
   if (retryAt < Infinity || isBusy(state)) return { closeAt: Infinity, idleAt: Infinity, retryAt };
-  const staysOpen = openQuestions(state).some(({ keepsRoomOpen }) => keepsRoomOpen?.(state));
+  const staysOpen = waitsForAnswer(state);
   return {
     closeAt: staysOpen || awaitsMerge(state) ? Infinity : quietSince(state) + settings.closeAfterMs,
     idleAt: floor.idle || (staysOpen && runningFlow(state)) ? Infinity : activeAt + settings.idleMs,

@@ -4,7 +4,7 @@ import type { Draft } from '../draft.ts';
 import { editFindings } from '../findings/edits.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { noteAtGate } from '../flows/gates.ts';
-import { endRoom, stop } from '../lifecycle.ts';
+import { endRoom, reopen, stop } from '../lifecycle.ts';
 import type { Click } from '../model/buttons.ts';
 import { type ContextMessage, isOutsider, type Message, type Person } from '../model/chat.ts';
 import { findAnswer, onTypedAnswer, remindOfInquiry } from '../questions/typed-answers.ts';
@@ -17,19 +17,17 @@ import {
   type UnsentMessage,
   type WaitForPerson,
 } from '../state.ts';
-import { duration } from '../text/format.ts';
 import { readMarkers } from '../text/markers.ts';
 import { mentionedSeats, openingNames, resolveNames } from '../text/names.ts';
-import { isThanks } from '../text/thanks.ts';
+import { isOnlyEmoji, isThanks } from '../text/thanks.ts';
 import { tellLeftOut } from '../turns/file-posts.ts';
 import { dropUnsentMessages, holdWords, releaseHold } from '../turns/floor.ts';
 import { echoToChannel, reportUnknown } from '../turns/posts.ts';
 import { calls, enqueue, modeCalls } from '../turns/queue.ts';
+import { awaits, waitOf } from '../turns/waiting.ts';
 import { returnCheckToAuthor } from '../workspace/checks.ts';
 import { addContext, hasContent } from './context.ts';
-
-/** A request that waited this long for the bot to come back may no longer be wanted. */
-export const TOO_LATE_MS = 60 * 60_000;
+import { askAboutLateMessage, followsLastTurn, isLate, noteAnswer } from './late-messages.ts';
 
 /** Where a message goes. With no `seats`, the room's mode picks; `unheard` says why it does not go there unasked. */
 interface Route {
@@ -44,7 +42,7 @@ interface Route {
 export function onMessage(draft: Draft, message: Message, context: ContextMessage[] = [], repliesTo?: string): void {
   const { author, place, text, to } = message;
   const directions = to ? '' : text;
-  const late = draft.now - message.at > TOO_LATE_MS;
+  let late = isLate(draft, message);
   const speaking = draft.state.turns.length > 0;
   const mayStop = isRunning(draft.state) || draft.floor.hold?.kind === 'inquiry';
   if (mayStop && !late && isStop(directions)) return stop(draft, author, place);
@@ -55,6 +53,7 @@ export function onMessage(draft: Draft, message: Message, context: ContextMessag
 
   const answer = findAnswer(draft, message, repliesTo, listensTo(draft.state, message));
   if (answer) {
+    if ('answer' in answer) noteAnswer(draft, message);
     recordMember(draft, message, false);
     const entry = addToTranscript(draft, message, context, 'problem' in answer);
     return onTypedAnswer(draft, answer, message, context, { entry, after });
@@ -72,6 +71,12 @@ export function onMessage(draft: Draft, message: Message, context: ContextMessag
   const named = [...new Set([...(to ?? openingNames(draft.state.seats, text)), ...marked])];
   const route =
     named.length + markers.next.length > 0 ? routeNamed(named) : routeUnnamed(draft.state, message, repliesTo);
+  const wait = waitOf(draft.state);
+  const answers = wait && awaits(wait, author) && !route.unheard && route.seats?.includes(wait.seat);
+  if (answers && followsLastTurn(draft.state, message)) {
+    noteAnswer(draft, message);
+    late = false;
+  }
   const aside = markers.done || route.aside === true || route.unheard !== undefined || late;
 
   const member = recordMember(draft, message, named.length > 0);
@@ -94,6 +99,14 @@ export function onMessage(draft: Draft, message: Message, context: ContextMessag
   else if (!member.hinted) sendHint(draft, unsent, member);
 }
 
+/** Reopens a room for a message, in the same write. `wait` is the hand-over that an earlier release closed it at. */
+export function reopenFor(draft: Draft, message: Message, wait: WaitForPerson | undefined): void {
+  reopen(draft, message.author);
+  if (!wait || !seatOf(draft.state, wait.seat)) return;
+  draft.changeFloor({ hold: { kind: 'wait', wait } });
+  noteAnswer(draft, message);
+}
+
 /** Takes in a message during a flow. The flow decides who speaks, so the running or the next step reads it. */
 function onFlowMessage(draft: Draft, message: Message, context: ContextMessage[], late: boolean): void {
   const { author, place, text } = message;
@@ -110,7 +123,8 @@ function onFlowMessage(draft: Draft, message: Message, context: ContextMessage[]
   if (first || !running) return;
   if (!isOutsider(author)) draft.addToOutbox({ op: 'react', place, message: message.id });
   if (named) draft.replyPrivately('A flow decides who speaks here, so that wakes nobody. The next step will read it.');
-  if (aside || late) return;
+  if (aside || (late && !awaited)) return;
+  if (awaited) noteAnswer(draft, message);
   remindOfInquiry(draft, entry);
   if (draft.state.topic === '' && draft.floor.hold?.kind === 'flow') draft.emit({ type: 'titled', topic: text });
   const { hold, interjections } = draft.floor;
@@ -203,14 +217,15 @@ function routeNamed(seats: string[]): Route {
 }
 
 function routeUnnamed(state: RoomState, message: Message, repliesTo: string | undefined): Route {
-  const { hold, named, lastSpeaker } = state.floor;
-  const wait = hold?.kind === 'wait' ? hold.wait : undefined;
+  const { named, lastSpeaker } = state.floor;
+  const wait = waitOf(state);
   const awaited = wait && awaits(wait, message.author) ? wait : undefined;
   const idle = !message.direct && state.turns.length === 0 && message.at - state.activeAt >= state.settings.idleMs;
 
   if (message.text.trimStart().startsWith('//')) return { why: 'opened with //', aside: true };
   if (message.opensWithMention) return { why: 'spoke to another person', aside: true };
-  if (awaited && !idle) return { why: `answered ${awaited.seat}, who had asked`, seats: [awaited.seat] };
+  if (awaited && !(idle && isSmallTalk(awaited, message)))
+    return { why: `answered ${awaited.seat}, who had asked`, seats: [awaited.seat] };
   if (isThanks(message.text)) return { why: 'only said thanks', aside: true };
   if (repliesTo !== undefined && seatOf(state, repliesTo)) {
     return { why: `replied to a post of ${repliesTo}`, seats: [repliesTo], named: true };
@@ -224,13 +239,18 @@ function routeUnnamed(state: RoomState, message: Message, repliesTo: string | un
     route = { why: `went on talking to ${lastSpeaker}, who spoke last`, seats: [lastSpeaker] };
   } else if (parked.length > 0) route = { why: `wrote while ${parked.join(', ')} waited for an answer`, seats: parked };
   if (message.mentionsBot || message.direct) return route;
-  if (idle) return { ...route, ...(awaited && { seats: [awaited.seat] }), unheard: 'wrote while the room was idle' };
+  if (awaited) return { ...route, seats: [awaited.seat], unheard: 'replied to another person' };
   if (wait) return { ...route, unheard: `wrote while the room was waiting for ${wait.person?.name}` };
+  if (idle) return { ...route, unheard: 'wrote while the room was idle' };
   return listensTo(state, message) ? route : { ...route, unheard: 'did not address the agents' };
 }
 
-function awaits({ person }: WaitForPerson, { id }: Person): boolean {
-  return !person || person.id === id;
+/** In an idle room, thanks answer nothing, and nor does a bystander's Reply to another person. An emoji may mean yes. */
+function isSmallTalk({ person, asker }: WaitForPerson, message: Message): boolean {
+  const { text, author, place, replyTo, repliesToBot, mentionsBot } = message;
+  if (isThanks(text) && !isOnlyEmoji(text)) return true;
+  const isForOther = replyTo !== undefined && replyTo !== place.thread && !repliesToBot && !mentionsBot;
+  return isForOther && author.id !== (person ?? asker).id;
 }
 
 function listensTo({ settings, members }: RoomState, { author }: Message): boolean {
@@ -252,15 +272,4 @@ function sendHint(draft: Draft, unsent: UnsentMessage, member: Member): void {
   draft.replyPrivately(`${draft.floor.why} To wake the agents, mention the bot or start with an agent's name.`, [
     draft.button('Send to agents', 'send', unsent.entry),
   ]);
-}
-
-/** Asks in public, because the message's author is probably away and would miss a private hint. */
-function askAboutLateMessage(draft: Draft, unsent: UnsentMessage, age: number): void {
-  const { offers } = draft.floor;
-  draft.changeFloor({ why: `${unsent.asker.name}'s message arrived ${duration(age)} late, so it was not run.` });
-  if (offers.some(({ asker, post }) => asker.id === unsent.asker.id && post !== undefined)) return;
-  const text = `You wrote ${duration(age)} ago, while Roomful was offline. It is in the transcript, but was not run.`;
-  const buttons = [draft.button('Send to agents', 'send', unsent.entry)];
-  const post = draft.post(unsent.place, { kind: 'question', text, ping: [unsent.asker], buttons }, { keep: true });
-  draft.changeFloor({ offers: [...offers, { ...unsent, post }] });
 }

@@ -53,8 +53,9 @@ export function findAnswer(
 
   const isAddressed = message.mentionsBot || message.direct;
   const isAwake = state.turns.length > 0 || message.at - state.activeAt < state.settings.idleMs;
-  const mayAnswer = ({ call }: OpenInquiry): boolean =>
-    isAddressed || call.asker.id === author.id || (isHeard && isAwake);
+  const takesPart = state.members.some(({ id, participant }) => id === author.id && participant);
+  const mayAnswer = ({ call, stage }: OpenInquiry): boolean =>
+    isAddressed || call.asker.id === author.id || (isHeard && (isAwake || (takesPart && stage.kind !== 'optional')));
   const inView = latest.filter((open) => isInView(state, open));
   const picks = inView.filter((open) => (isHeard || mayAnswer(open)) && pickedIn(currentQuestion(open), text));
   const meant = picks.length > 0 || isThanks(text) ? picks : inView.filter(mayAnswer);

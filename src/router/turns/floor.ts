@@ -61,6 +61,8 @@ export function releaseHold(draft: Draft, outcome: string): void {
   if (question !== undefined && hold) draft.settle(question, `${holdWords(hold)} · ${outcome}`);
   else if (question !== undefined) draft.addToOutbox({ op: 'remove', post: question });
   draft.changeFloor({ hold: null, question: null });
+  // A wait may take days, and the room must not close the moment it ends.
+  if (hold?.kind === 'wait') draft.emit({ type: 'awake' });
 }
 
 export function holdWords(hold: Hold): string {

@@ -71,6 +71,11 @@ describe('a parked turn', () => {
     expect(room.say('2', { author: lee, at: room.now - 120 * MINUTE }).speaking).toEqual(['claude']);
   });
 
+  test('takes the own words of someone who has had a part in the room, a day later', () => {
+    const room = parked().say('// back tomorrow', { author: lee, mentionsBot: true }).wait(DAY);
+    expect(room.say('neither, use the cache', { author: lee }).speaking).toEqual(['claude']);
+  });
+
   test('keeps the check and Commit waiting, and outlasts an undo', () => {
     const room = inquire(new TestWorkspaceRoom({ topic: 'claude: go', sandboxed: true }), questions(WHERE));
     room.version = 'a01';

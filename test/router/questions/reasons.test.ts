@@ -128,6 +128,13 @@ describe('Request changes', () => {
     expect(room.say('shorter', { author: lee }).prompt).toMatch(/shorter.*Do plan/s);
   });
 
+  test('takes that message even if it was written during an outage', () => {
+    const room = atGate()
+      .click('Request changes', undefined, lee)
+      .wait(24 * 3_600_000);
+    expect(room.say('shorter', { author: lee, at: room.now - 12 * 3_600_000 }).prompt).toMatch(/shorter.*Do plan/s);
+  });
+
   test('asks someone with a direct copy for a reason, although others have written', () => {
     const room = atGate().say('looks fine to me');
     const found = { present: [], absent: [lee], removed: [] };
