@@ -14,7 +14,7 @@ import { askedTopic } from './messages/asked-topic.ts';
 import { addContext, hasContent } from './messages/context.ts';
 import { giveUpErasing, onDeleted, onNotErased } from './messages/deletion.ts';
 import { onEdited } from './messages/edits.ts';
-import { onMessage, onPreviewed, recordMember } from './messages/person-message.ts';
+import { onMessage, onPreviewed, recordMember, reopenFor } from './messages/person-message.ts';
 import type { BotMessage } from './model/views.ts';
 import { takeAnswers } from './pull-requests/follow-up/answers.ts';
 import { onPolled } from './pull-requests/follow-up/polls.ts';
@@ -120,6 +120,9 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
   switch (input.type) {
     case 'message':
       return draft.state.open ? onMessage(draft, input.message, input.context, input.repliesTo) : undefined;
+    case 'continued':
+      if (!draft.state.open) reopenFor(draft, input.message, input.wait);
+      return onMessage(draft, input.message, input.context);
     case 'previewed':
       return draft.state.open ? onPreviewed(draft, input.entry, input.message, input.context) : undefined;
     case 'edited':

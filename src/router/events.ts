@@ -35,6 +35,8 @@ export type RoomEvent =
   /** `by` is a person's name, and `id` their id on the platform, which format 1 lacks. */
   | { type: 'ended'; by?: string; id?: string }
   | { type: 'reopened'; by?: Person }
+  /** The time to closing counts from now. */
+  | { type: 'awake' }
   /** The wall clock has moved by this much more than the time that has passed. */
   | { type: 'clock-stepped'; ms: number }
   | { type: 'said'; entry: Entry }

@@ -52,6 +52,8 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
       return { ...state, open: false, earlierMs: state.earlierMs + at - state.since, grants: [], questions: [] };
     case 'reopened':
       return { ...state, open: true, since: at, activeAt: at };
+    case 'awake':
+      return { ...state, awakeAt: at };
     case 'clock-stepped':
       return withClockStep(state, event.ms);
     case 'said': {

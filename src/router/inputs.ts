@@ -10,7 +10,7 @@ import type { FoundApprovers } from './model/routes.ts';
 import type { Budget, ExportFormat, Settings } from './model/settings.ts';
 import type { Paths } from './model/workspace.ts';
 import type { TaskResult } from './model/workspace-state.ts';
-import type { Entry, RoomBasics, Seat, Turn } from './state.ts';
+import type { Entry, RoomBasics, Seat, Turn, WaitForPerson } from './state.ts';
 import type { SharedBudgets } from './turns/budget.ts';
 
 /** Everything that can happen to a room. Access has been checked by then. */
@@ -18,6 +18,8 @@ export type Input =
   | Opening
   /** `repliesTo` is the seat whose post the message answers. */
   | { type: 'message'; message: Message; context?: ContextMessage[]; repliesTo?: string }
+  /** A message that first reopens the room, if that has closed. `wait` is the hand-over that it closed at. */
+  | { type: 'continued'; message: Message; context: ContextMessage[]; wait?: WaitForPerson }
   /** For an edit and a deletion, `entry` is the message as the transcript has it now. */
   | { type: 'edited'; entry: Entry; typed: string }
   | { type: 'previewed'; entry: Entry; message: Message; context: ContextMessage[] }

@@ -218,6 +218,8 @@ export interface Floor {
   interjections: { entry: number; person: string }[];
   /** At most one for each person. */
   offers: UnsentMessage[];
+  /** Whose answer last arrived too late for a request, and when. */
+  lateAnswer?: { by: string; at: number };
   /** Work was stopped, and no turn has begun since. */
   cutOff?: boolean;
   /** Why people have the floor, when they do. */
@@ -289,6 +291,8 @@ export interface WaitForPerson extends Origin {
   /** Who is to answer. If absent, anyone allowed may. */
   person?: Person;
   pinged: boolean;
+  /** The post in the channel that pinged them, under which they may answer. */
+  message?: string;
 }
 
 /** Why the queue does not move until a person acts. */

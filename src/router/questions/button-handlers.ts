@@ -82,6 +82,9 @@ export const BUTTONS = {
   // These open a new room, so the room opener answers them for as long as they work.
   thread: { handle: (): boolean => false },
   replace: { handle: (): boolean => false },
+  // Continue and New room, for a message that no room has yet.
+  rejoin: { handle: (): boolean => false, style: 'primary' },
+  fresh: { handle: (): boolean => false },
 } as const;
 
 export type Verb = keyof typeof BUTTONS;

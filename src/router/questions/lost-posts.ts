@@ -4,6 +4,7 @@ import type { Input } from '../inputs.ts';
 import { button } from '../model/buttons.ts';
 import { type BotMessage, type Button, notice, type View } from '../model/views.ts';
 import type { FileRef, OutboxItem, RoomState } from '../state.ts';
+import { noteHandOver } from '../turns/waiting.ts';
 import { openQuestions } from './open-questions.ts';
 import { noteShown } from './typed-answers.ts';
 
@@ -23,6 +24,7 @@ export function onDelivered(draft: Draft, input: Input & { type: 'delivered' }):
     ...(input.place && { place: input.place }),
   });
   if (item.op === 'post') noteShown(draft, id);
+  noteHandOver(draft, item, message);
   if (item.op === 'direct') return onCopyDelivered(draft, item, refusal !== undefined);
   if (refusal === undefined) return;
   // A question's outcome, such as a commit, is told only by this edit, and so are a job's notes.

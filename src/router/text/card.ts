@@ -139,7 +139,7 @@ function floorWords(state: RoomState): (string | false)[] {
   }
   if (hold && hold.kind !== 'wait') return [...asking, next, pause];
   if (runningFlow(state)) return [pause || (!state.flow?.gate && 'Working'), ...asking, next];
-  const asleep = idle && !paused && 'Idle: mention the bot or name an agent to go on';
+  const asleep = idle && !paused && !hold && 'Idle: mention the bot or name an agent to go on';
   return [hold ? holdWords(hold) : pause || rest, ...asking, next, hold !== undefined && pause, asleep];
 }
 

@@ -12,3 +12,7 @@ export function isThanks(text: string): boolean {
   const words = withoutEmoji.replace(/[\s\p{P}]+/gu, ' ').trim();
   return words === '' ? withoutEmoji !== text : ONLY_THANKS.test(words.toLowerCase());
 }
+
+export function isOnlyEmoji(text: string): boolean {
+  return isThanks(text) && !/\p{L}/u.test(text.replace(EMOJI, ''));
+}
