@@ -3,27 +3,25 @@ import { withoutNullish } from '../../config/value-types.ts';
 import type { Command } from '../../router/commands/parser.ts';
 import { askedTopic } from '../../router/messages/asked-topic.ts';
 import { button } from '../../router/model/buttons.ts';
-import { channelOf, type Message, type Person, type Place } from '../../router/model/chat.ts';
+import type { Message, Place } from '../../router/model/chat.ts';
 import type { Budget, Settings } from '../../router/model/settings.ts';
 import { type BotMessage, notice } from '../../router/model/views.ts';
 import type { RoomChoices } from '../../router/state.ts';
 import { LONGEST_TARGET } from '../../router/text/prompt.ts';
 import { budgetWords, isAbove } from '../../router/turns/budget.ts';
-import { messageCause } from '../../store/store.ts';
+import { isOverdue } from '../../router/turns/waiting.ts';
 import { checkRoomAccess, mayApprove, mayUse, usableWorkspaces } from '../inbound/access.ts';
 import { contextForNewRoom } from '../inbound/context.ts';
 import { runMessageMiddleware } from '../inbound/middleware.ts';
 import { withWarning } from '../inbound/passed-context.ts';
-import { startedLater } from '../inbound/stored-messages.ts';
 import type { Room } from '../loop/room.ts';
 import { Refusal } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
+import { addPendingStart } from '../resuming/pending-starts.ts';
 import type { Services } from '../services.ts';
 import { findStart } from './find-start.ts';
 import { setUpFlowWithTarget } from './flow-setup.ts';
 import { configuredBudget, optionsFor, type RoomSetup, type SetupDeps, settingsOf, setUpRoom } from './room-setup.ts';
-
-const MAX_PENDING_STARTS = 100;
 
 type NewRoom = RoomSetup & { choices: RoomChoices };
 
@@ -36,13 +34,13 @@ export interface StartRequest {
   choices: RoomChoices;
   thread?: boolean;
   run?: FlowRequest;
+  /** The request has waited for a click. The plugins have seen it, and it counts as written now. */
+  kept?: boolean;
 }
 
 /** Opens rooms: decides where, and with what context. */
 export class RoomOpener {
   readonly #deps: InboundDeps;
-  /** Starts that wait for a click on New thread or End and replace. Those buttons are private, so these are not stored. */
-  readonly #pendingStarts = new Map<number, StartRequest>();
 
   constructor(deps: InboundDeps) {
     this.#deps = deps;
@@ -55,10 +53,12 @@ export class RoomOpener {
     const where = folder !== undefined && request.choices.workspace === undefined && { folder };
     const from = (request.choices.branch ?? request.choices.pr) === undefined && withoutNullish({ branch, pr });
     const start = { ...request, choices: { ...apiChoices, ...where, ...from, ...request.choices } };
-    const message = await runMessageMiddleware(services, start.message);
+    const message = start.kept ? start.message : await runMessageMiddleware(services, start.message);
     const { threads = false } = optionsFor(services.config, message.place, start.choices);
     const inChannel = message.place.thread === undefined;
-    const threaded = inChannel && (start.thread ?? (threads && !message.direct));
+    const taken = await registry.openAt(message.place);
+    const leavesWaiting = taken !== undefined && isOverdue(taken.state, services.clock.now());
+    const threaded = inChannel && (start.thread ?? ((threads || leavesWaiting) && !message.direct));
     const byMention = start.visible && inChannel && !threaded && !message.direct;
     const choices = byMention ? { ...start.choices, byMention } : start.choices;
     const run = start.run ?? message.run;
@@ -77,7 +77,7 @@ export class RoomOpener {
     const setup = await this.#withStart(deps, message.place, named);
     const liftedBudget = await this.#checkBudget(start.message, choices, setup.settings);
     const existing = threaded ? undefined : await registry.openAt(message.place);
-    if (existing && existing !== replaced) return this.#askWhere(start, existing);
+    if (existing && existing !== replaced) return this.#askWhere({ ...start, message }, existing);
     if (existing) {
       await checkRoomAccess(this.#deps, start.message, existing.state);
       await existing.submit({
@@ -92,38 +92,12 @@ export class RoomOpener {
     const { message: first, context, warning } = await contextForNewRoom(this.#deps, message, wanted);
     const topic = askedTopic(message, context)?.topic ?? message.text;
     const place = threaded ? await this.#openThread({ ...start, message }, topic) : message.place;
+    const at = start.kept ? services.clock.now() : first.at;
     const answer = await registry.open(
-      { place, ...setup, liftedBudget, context, message: { ...first, place, text } },
+      { place, ...setup, liftedBudget, context, message: { ...first, place, text, at } },
       cause,
     );
     return withWarning(answer, warning);
-  }
-
-  /** Carries out a pending start. `room` is the room that was in the way, if it is still open. */
-  async resolvePendingStart(
-    { ref, verb, by }: { ref: number; verb: 'thread' | 'replace'; by: Person },
-    room: Room | undefined,
-    cause: string,
-  ): Promise<BotMessage | undefined> {
-    const start = this.#pendingStarts.get(ref);
-    if (start?.message.author.id !== by.id)
-      return notice('That button has been used or has expired. Type `/room start` again.');
-    this.#pendingStarts.delete(ref);
-    const { clock, store } = this.#deps.services;
-    const message = { ...start.message, at: clock.now() };
-    await store.setTrace(startedLater(messageCause(message.place, message.id)), {});
-    if (verb === 'thread') {
-      const visible = start.visible && message.place.thread === undefined;
-      const inChannel = { ...message, place: channelOf(message.place) };
-      return this.start({ ...start, message: inChannel, visible, thread: true }, cause);
-    }
-    return this.start({ ...start, message, thread: false }, cause, room);
-  }
-
-  /** Drops the pending start whose message has been deleted. */
-  dropPendingStart({ channel }: Place, deleted: string): void {
-    for (const [ref, { message }] of this.#pendingStarts)
-      if (message.id === deleted && message.place.channel === channel) this.#pendingStarts.delete(ref);
   }
 
   /** Adds where the room starts, unless its flow has said. The settings depend on whether that code is trusted. */
@@ -152,15 +126,12 @@ export class RoomOpener {
   }
 
   async #askWhere(start: StartRequest, { state }: Room): Promise<BotMessage> {
-    const { sender, services } = this.#deps;
+    const { sender } = this.#deps;
     // A new thread is public, and would show the whole channel a topic that was typed in private.
     const isPrivate = await sender.platform.isPrivateThread?.(start.message.place);
     const mayReplace = await mayUse(this.#deps, start.message, state.settings);
     if (isPrivate && !mayReplace) return notice('A room is already open here. Use another private thread.');
-    // The ref comes from the clock, so that a button from before a restart cannot pick up someone else's start.
-    const ref = Math.max(services.clock.now(), ...[...this.#pendingStarts.keys()].map((key) => key + 1));
-    this.#pendingStarts.set(ref, start);
-    for (const old of [...this.#pendingStarts.keys()].slice(0, -MAX_PENDING_STARTS)) this.#pendingStarts.delete(old);
+    const { ref } = await addPendingStart(this.#deps, start, { room: state.id, isOffer: false });
     const replace = button('End and replace', { verb: 'replace', room: state.id, ref });
     if (isPrivate) return notice('A room is already open here. Replace it, or use another private thread.', [replace]);
     return notice('A room is already open here. Where should the new one go?', [
