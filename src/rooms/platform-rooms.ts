@@ -35,6 +35,8 @@ export class PlatformRooms {
   readonly #dispatcher: Dispatcher;
   readonly #catchUp: CatchUpTracker;
   readonly #missedMessages: MissedMessages;
+  /** The channels that had pending starts when the bot last ran. */
+  #pendingIn: string[] = [];
   #started = false;
   /** Resolves at the first connection, or on closing. */
   readonly #ready = pDefer<void>();
@@ -57,6 +59,7 @@ export class PlatformRooms {
     const { registry, sender } = this.#deps;
     if (await this.#catchUp.load()) sender.assumeBurstsSpent();
     await registry.recover();
+    this.#pendingIn = await this.#deps.services.store.pending.channels(sender.platform.name);
     const inbox: Inbox = {
       message: (message) =>
         this.#runInLane(message.place, () => this.#onMessage(message), {
@@ -170,6 +173,10 @@ export class PlatformRooms {
         background.add(registry.channelLanes.run(room.state.place.channel, () => room.start()));
       this.#inEachRoom(endIfBarred);
       this.#inEachRoom(stopRemovedPeople);
+      for (const channel of this.#pendingIn) {
+        const place = { platform: this.#deps.sender.platform.name, channel };
+        background.add(this.#runInLane(place, () => this.#dispatcher.recover(place)));
+      }
     }
     this.#missedMessages.fetchAll();
     this.#ready.resolve();

@@ -6,6 +6,7 @@ import { Lanes } from '../base/lanes.ts';
 import { type Place, placeKey } from '../router/model/chat.ts';
 import type { RoomState } from '../router/state.ts';
 import { KeyList } from './key-list.ts';
+import { PendingRecords } from './pending-records.ts';
 import { DAMAGED, Records } from './records.ts';
 import { RoomList } from './room-list.ts';
 import { RoomLog } from './room-log.ts';
@@ -63,6 +64,7 @@ type Adapter = KeyvStoreAdapter & { lost?: Promise<Error>; purge?(): void };
 export class Store {
   readonly list: RoomList;
   readonly usage: UsageLedger;
+  readonly pending: PendingRecords;
   /** Resolves if nothing more can ever be written, which only happens to a store that others can reach. */
   readonly lost: Promise<Error>;
   /** Keeps the removal of a room from overlapping with its loading. The key is the room's id. */
@@ -78,6 +80,7 @@ export class Store {
     this.#records = new Records(adapter);
     this.list = new RoomList(this.#records);
     this.usage = new UsageLedger(this.#records);
+    this.pending = new PendingRecords(this.#records, (key) => this.#addToKeyList(key));
     this.#unlock = unlock;
   }
 

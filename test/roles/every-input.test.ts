@@ -100,6 +100,8 @@ const BUTTON_ROWS: Record<string, Row> = {
   end: { needs: 'member', stores: 'Ended by Lee' },
   transcript: { needs: 'member', scene: 'ended', stores: '"transcript":"md"' },
   resume: { needs: 'member', scene: 'ended', stores: 'Lee reopened the room' },
+  rejoin: { needs: 'member', ...stale },
+  fresh: { needs: 'member', ...stale },
   replace: PENDING,
   thread: PENDING,
 };

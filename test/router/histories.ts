@@ -162,6 +162,7 @@ const EVENTS = [
   [1, (room, n) => press(room, cardOf(room.state).buttons, n)],
   [3, (room, n) => press(room, room.posts.flatMap(({ buttons = [] }) => buttons).slice(-8), n)],
   [1, (room, n) => press(room, [{ action: 'thread:r1:1' }, { action: 'replace:r1:1' }, { action: 'show:r1' }], n)],
+  [1, (room, n) => press(room, [{ action: 'rejoin:r1:1' }, { action: 'fresh:r1:1' }], n)],
 ].flatMap(([weight, act]) => Array(weight).fill(act));
 
 /** The agent answers a comment, or else a poll finds something. */

@@ -48,7 +48,7 @@ test('the histories use every button and every command of a room to some effect'
   const used = new Set();
   for (const { given, batches, answer } of decisions) {
     const name = given.action?.verb ?? `/${given.command?.name}`;
-    const onlyAnswers = ['/status', '/why', 'thread', 'replace'].includes(name);
+    const onlyAnswers = ['/status', '/why', 'thread', 'replace', 'rejoin', 'fresh'].includes(name);
     if (batches.length > 0 || (onlyAnswers && answer)) used.add(name);
   }
   const outsideRouter = ['start', 'run', 'agents', 'usage', 'help'];

@@ -23,6 +23,8 @@ import { type RoomOpener, startRequestOf } from '../opening/room-opener.ts';
 import { seatFor } from '../opening/room-setup.ts';
 import { Refusal } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
+import { answerPendingStart } from '../resuming/pending-answers.ts';
+import { isStartVerb } from '../resuming/pending-starts.ts';
 import { usageCommand } from '../usage-command.ts';
 import { type Actor, checkRoomAccess, mayApprove, maySee, mayUse, usableWorkspaces } from './access.ts';
 import { runMessageMiddleware } from './middleware.ts';
@@ -72,8 +74,7 @@ export class CommandHandler {
     const { verb, ref = 0, room: id } = action;
     const { registry } = this.#deps;
     let room = registry.openById(id);
-    if (verb === 'thread' || verb === 'replace')
-      return this.#opener.resolvePendingStart({ ref, verb, by }, room, cause);
+    if (isStartVerb(verb)) return answerPendingStart(this.#deps, this.#opener, { ...action, verb }, actor);
     const check = (state: RoomState): Promise<void> => checkRoomAccess(this.#deps, actor, state);
     if (verb === 'resume' || verb === 'transcript')
       room ??= await registry.loadEnded(place, { id, toReopen: verb === 'resume', check });

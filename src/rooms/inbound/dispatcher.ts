@@ -2,7 +2,8 @@ import { flowLibrary } from '../../config/flow-files/library.ts';
 import type { ChatRequest, Inbox } from '../../platforms/platform.ts';
 import { choicesOf } from '../../router/commands/models.ts';
 import { helpMessage } from '../../router/commands/parser.ts';
-import { isStop, TOO_LATE_MS } from '../../router/messages/person-message.ts';
+import { TOO_LATE_MS } from '../../router/messages/late-messages.ts';
+import { isStop } from '../../router/messages/person-message.ts';
 import type { Message, Person, Place } from '../../router/model/chat.ts';
 import { type BotMessage, notice } from '../../router/model/views.ts';
 import { needsApprover, parseAction } from '../../router/questions/button-handlers.ts';
@@ -16,6 +17,9 @@ import { usableTeams } from '../opening/room-setup.ts';
 import { refusalNotice } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
 import { asksNothing, hintAtEndedRoom, reopenForReply } from '../resuming/ended-rooms.ts';
+import { dropKeptMessage, editKeptMessage } from '../resuming/kept-messages.ts';
+import { recoverPendingStarts } from '../resuming/pending-answers.ts';
+import { UnfinishedRooms } from '../resuming/unfinished-rooms.ts';
 import { accessDenial, leftOutRefusal, mayUse, usableWorkspaces } from './access.ts';
 import { toLocalTime } from './catch-up-tracker.ts';
 import { CommandHandler } from './command-handler.ts';
@@ -38,6 +42,7 @@ export class Dispatcher {
   readonly #deps: InboundDeps;
   readonly #opener: RoomOpener;
   readonly #commands: CommandHandler;
+  readonly #unfinished: UnfinishedRooms;
   readonly #inputLimits: InputLimits;
   readonly #deniedPeople: DeniedPeople;
 
@@ -45,6 +50,7 @@ export class Dispatcher {
     this.#deps = deps;
     this.#opener = new RoomOpener(deps);
     this.#commands = new CommandHandler(deps, this.#opener);
+    this.#unfinished = new UnfinishedRooms(deps, this.#opener);
     this.#inputLimits = new InputLimits(deps.registry, deps.services);
     this.#deniedPeople = new DeniedPeople(deps.services);
   }
@@ -59,7 +65,9 @@ export class Dispatcher {
     if (message.fromBot) return false;
     const room = await registry.openAt(place);
     const addressed = message.mentionsBot || message.direct || (message.repliesToBot && !asksNothing(message));
-    if (!addressed && !room) return hintAtEndedRoom(this.#deps, message);
+    const timed = { ...message, at: toLocalTime(sender.platform, message.at) };
+    if (!addressed && !room && !(await this.#unfinished.claim(timed, room)))
+      return hintAtEndedRoom(this.#deps, message);
     const cause = messageCause(place, id);
     const answer = (view: BotMessage): void => sender.postPrivately(place, author, view);
     const work = async (): Promise<BotMessage | undefined> => {
@@ -68,7 +76,7 @@ export class Dispatcher {
       if (fetched && (await this.#deniedPeople.wasDenied(message))) throw new AccessDenied(undefined);
       // Catching up knows an edited message only by its own cause.
       if (once && !(await services.store.handled(cause))) await services.store.setTrace(cause, {});
-      const input = parseInput('message', { ...message, at: toLocalTime(sender.platform, message.at) });
+      const input = parseInput('message', timed);
       const mayAnswer = this.#admit(input, room);
       if (message.viaApp) return notice(VIA_APP);
       // A paste changes the text: it may be a command's topic, or make the message no command.
@@ -129,6 +137,7 @@ export class Dispatcher {
   /** Resolves to whether the edit made the message one for the bot. */
   async edited(message: Message): Promise<boolean> {
     const { place, id, editedAt = 0 } = message;
+    if (await editKeptMessage(this.#deps, message)) return false;
     if (await asksAnew(this.#deps, message))
       return this.message({ ...message, at: editedAt }, false, `${messageCause(place, id)}/edited/${editedAt}`);
     await editMessage(this.#deps, message);
@@ -136,8 +145,13 @@ export class Dispatcher {
   }
 
   async deleted(channel: Place, message: string): Promise<void> {
-    this.#opener.dropPendingStart(channel, message);
+    await dropKeptMessage(this.#deps, channel, message);
     return eraseMessage(this.#deps, channel, message);
+  }
+
+  /** Carries on with the channel's pending starts after a restart. */
+  recover(channel: Place): Promise<void> {
+    return recoverPendingStarts(this.#deps, this.#opener, channel);
   }
 
   async suggest(author: Person, place: Place, kind: Parameters<Inbox['suggest']>[2]): Promise<string[]> {
@@ -211,6 +225,11 @@ export class Dispatcher {
     const command = parsed && 'command' in parsed ? parsed.command : undefined;
     const slash = text.trimStart().startsWith('/');
     const intended = command && (slash || this.#commands.isIntended(command, open));
+    const isMistyped =
+      parsed && 'error' in parsed && (slash || parsed.subject === undefined || this.#commands.isFlow(parsed.subject));
+    const asksForHelp = !message.to && /^help[.!?]?$/i.test(text.trim());
+    const take = !intended && !isMistyped && !asksForHelp && (await this.#unfinished.claim(message, open));
+    if (take) return take(cause);
     const age = services.clock.now() - message.at;
     if (age > TOO_LATE_MS && (intended || !open)) {
       const late = `You wrote ${duration(age)} ago, while Roomful was offline, so it was not run. If you still want it, write it again.`;
@@ -218,14 +237,11 @@ export class Dispatcher {
         background.add(sender.announce(place, { ...notice(late), ping: [message.author] }));
       return undefined;
     }
-    if (parsed && 'error' in parsed && (slash || parsed.subject === undefined || this.#commands.isFlow(parsed.subject)))
-      return notice(parsed.error);
+    if (isMistyped) return notice(parsed.error);
     if (intended) return this.#commands.command(command, message, true, cause);
     const room = open ?? (await reopenForReply(this.#deps, message));
     if (!room)
-      return !message.to && /^help[.!?]?$/i.test(text.trim())
-        ? helpMessage(place)
-        : this.#opener.start({ message, visible: true, choices: {} }, cause);
+      return asksForHelp ? helpMessage(place) : this.#opener.start({ message, visible: true, choices: {} }, cause);
 
     if (!(await mayUse(this.#deps, message, room.state.settings))) {
       // Others in the channel talk among themselves, but someone who has written in the room expects an answer.

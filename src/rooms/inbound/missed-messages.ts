@@ -3,6 +3,7 @@ import { stopwatch } from '../../base/stopwatch.ts';
 import { DeliveryError } from '../../platforms/platform.ts';
 import type { Message } from '../../router/model/chat.ts';
 import { notice } from '../../router/model/views.ts';
+import { waitOf } from '../../router/turns/waiting.ts';
 import type { InboundDeps } from '../registry.ts';
 import type { CatchUpTracker } from './catch-up-tracker.ts';
 import type { Dispatcher } from './dispatcher.ts';
@@ -149,7 +150,7 @@ export class MissedMessages {
     const place = { platform: platform.name, channel };
     const rooms = registry.openIn(channel);
     const threads = rooms
-      .flatMap(({ state }) => [state.place.thread, ...state.threads])
+      .flatMap(({ state }) => [state.place.thread, ...state.threads, waitOf(state)?.message])
       .filter((thread) => thread !== undefined);
     const missed = await platform.missed(place, [...new Set(threads)], since, MAX_MESSAGES + 1);
     if (missed.length > MAX_MESSAGES && rooms.length > 0 && (missed[0]?.at ?? 0) > since + OVERLAP_MS) {

@@ -3,6 +3,7 @@ import type { ButtonAction } from '../../router/model/buttons.ts';
 import type { Message } from '../../router/model/chat.ts';
 import { parseAction } from '../../router/questions/button-handlers.ts';
 import type { StartRequest } from '../opening/room-opener.ts';
+import { isStartVerb } from '../resuming/pending-starts.ts';
 
 /** A message, a command or a click, with what its text says. A message has `parsed` only if it spells a command. */
 export type ParsedInput = { message: StartRequest['message'] } & ParsedText;
@@ -13,7 +14,7 @@ type ParsedText =
   | { kind: 'click'; action?: ButtonAction };
 
 export function mayOpenRoom(input: ParsedText): boolean {
-  if (input.kind === 'click') return input.action?.verb === 'thread' || input.action?.verb === 'replace';
+  if (input.kind === 'click') return isStartVerb(input.action?.verb);
   const name = input.parsed && 'command' in input.parsed ? input.parsed.command.name : undefined;
   return name === 'start' || name === 'run';
 }

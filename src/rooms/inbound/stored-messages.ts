@@ -17,7 +17,7 @@ export async function findStoredMessage(
   return entry && { room, entry: entry.n, aside: entry.aside === true };
 }
 
-/** The trace of a message that took effect by a click: on Send to agents, New thread or End and replace. */
+/** The trace of a message that took effect by a click on Send to agents. */
 export function startedLater(cause: string): string {
   return `${cause}/started`;
 }
