@@ -205,7 +205,7 @@ describe.concurrent('on one platform', () => {
     await next(4, 'start fourth job', 'Half done.');
   });
 
-  test('if the place has been taken, Continue says what to do, and New room opens a thread', async (t) => {
+  test.for(['Continue', 'New room'])('if the place has been taken, %s opens a thread', async (label, t) => {
     const { world, closes, offer, prompt, reply, post, wait } = await afterReply(t, startFake, 'Half done.');
     const { chat, dana, lee } = world;
     await closes();
@@ -215,10 +215,9 @@ describe.concurrent('on one platform', () => {
     await reply(dana, 'Your 2 messages');
     chat.command(lee, world.main, '/room start');
     await post('Waiting for your first message');
-    chat.click(dana, question, 'Continue');
-    await reply(dana, 'Another room is open here');
-    chat.click(dana, question, 'New room');
-    t.expect((await prompt(2)).text).toContain('go on');
+    chat.click(dana, question, label);
+    const { text, history } = await prompt(2);
+    t.expect([text.includes('go on'), history.length]).toEqual([true, label === 'Continue' ? 1 : 0]);
     await wait(() => world.clis.prompts('claude').some(({ text }) => text.includes('with the tests')));
     await wait(() => world.replies().length > 1);
     t.expect(

@@ -120,12 +120,6 @@ async function open(
 async function giveTo(deps: InboundDeps, id: string, message: Message): Promise<BotMessage | undefined> {
   const { registry, services } = deps;
   const room = registry.openById(id)?.state ?? (await readRoom(services.store, id));
-  if (room && !room.open && (await registry.openAt(room.place)))
-    throw new Refusal(
-      `Another room is open here by now. Your message is still kept: type \`/end\` and press Continue again${message.direct ? '' : ', or press New room for a thread'}.`,
-    );
   const last = room && !room.open ? await readLastOpen(services.store, room) : undefined;
-  // The click has addressed it to the room, now.
-  const instead = { at: services.clock.now(), mentionsBot: true, place: room?.place ?? message.place };
-  return continueRoom(deps, id, message, messageCause(message.place, message.id), last && waitOf(last.state), instead);
+  return continueRoom(deps, id, message, messageCause(message.place, message.id), last && waitOf(last.state), true);
 }

@@ -6,8 +6,7 @@ import type { RoomState, WaitForPerson } from '../../router/state.ts';
 import { isOnlyEmoji } from '../../router/text/thanks.ts';
 import { closedByItself } from '../../router/turns/unfinished-work.ts';
 import { awaits, isExpected, isOverdue, waitOf } from '../../router/turns/waiting.ts';
-import { messageCause } from '../../store/store.ts';
-import { checkRoomAccess, maySee, mayUse } from '../inbound/access.ts';
+import { maySee, mayUse } from '../inbound/access.ts';
 import { contextForOpenRoom } from '../inbound/context.ts';
 import { runMessageMiddleware } from '../inbound/middleware.ts';
 import { withWarning } from '../inbound/passed-context.ts';
@@ -16,9 +15,11 @@ import type { RoomOpener } from '../opening/room-opener.ts';
 import { Refusal } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
 import { type LastOpen, lastRoomAt, readLastOpen, readRoom } from './closed-rooms.ts';
-import { asksNothing } from './ended-rooms.ts';
+import { asksNothing, isAddressed } from './ended-rooms.ts';
 import { keepMessage } from './kept-messages.ts';
 import { pendingStartsIn } from './pending-starts.ts';
+import { prepareToReopen } from './resume.ts';
+import { roomIdsUnder } from './room-under.ts';
 
 /** For how long after a kept message its author's plain ones are taken to belong to it. */
 const FOLLOW_UP_MS = 30 * 60_000;
@@ -45,32 +46,25 @@ export class UnfinishedRooms {
     if (isOutsider(author) || this.#deps.sender.platform.trusted) return undefined;
     if (open && (place.thread !== undefined || !isOverdue(open.state, at))) return undefined;
     if (open && (isExpected(open.state, author) || asksNothing(message))) return undefined;
-    const under = await this.#roomAbove(message);
+    const [under] = await roomIdsUnder(this.#deps.services.store, message);
     const answer = open ? undefined : await this.#asAnswer(message, under);
     if (answer || under !== undefined) return answer;
     return (await this.#asFollowUp(message)) ?? this.#asRequest(message, open);
   }
 
-  /** The room whose post a message replies to, or whose message it is in the thread of. */
-  async #roomAbove({ id, place, replyTo, repliesToBot }: Message): Promise<string | undefined> {
-    // "Ask the agents" has the id of the message that it is about.
-    const above = place.thread ?? (repliesToBot || replyTo === id ? replyTo : undefined);
-    return above === undefined ? undefined : (await this.#deps.services.store.trace(messageCause(place, above)))?.room;
-  }
-
   /** An earlier release closed a room that waited for a person. Their answer reopens it. */
   async #asAnswer(message: Message, under: string | undefined): Promise<Taker | undefined> {
-    const { registry, services } = this.#deps;
+    const { services } = this.#deps;
     const { author, place } = message;
     if (asksNothing(message) && !isOnlyEmoji(message.text)) return undefined;
-    const room = (await lastRoomAt(services.store, place)) ?? (await readRoom(services.store, under));
-    if (!room || (under !== undefined && under !== room.id)) return undefined;
+    const room = await (under === undefined ? lastRoomAt(services.store, place) : readRoom(services.store, under));
+    if (!room) return undefined;
     const last = (await this.#closedWhileWaiting(room))?.state;
     const wait = last && waitOf(last);
     if (!wait || !awaits(wait, author) || !followsLastTurn(last, message)) return undefined;
     // People saw this room close, so in the channel itself a bystander is not talking to it.
     if (under === undefined && place.thread === undefined && !isExpected(last, author)) return undefined;
-    if ((await registry.openAt(room.place)) || !(await maySee(this.#deps, message, room))) return undefined;
+    if (!(await maySee(this.#deps, message, room))) return undefined;
     return async (cause) =>
       continueRoom(this.#deps, room.id, await runMessageMiddleware(services, message, room.id), cause, wait);
   }
@@ -126,18 +120,19 @@ export async function continueRoom(
   message: Message,
   cause: string,
   wait?: WaitForPerson,
-  instead?: Partial<Message>,
+  isKept = false,
 ): Promise<BotMessage | undefined> {
-  const { registry } = deps;
-  const check = (state: RoomState): Promise<void> => checkRoomAccess(deps, message, state);
-  const room = registry.openById(id) ?? (await registry.loadEnded(message.place, { id, toReopen: true, check }));
-  if (!room || !(await mayUse(deps, message, room.state.settings)))
+  const { registry, services } = deps;
+  const room = await registry.load(message.place, id);
+  if (!(await mayUse(deps, message, room.state.settings)))
     throw new Refusal(`${message.author.name} can no longer use that room, so nothing was run.`);
   const { warning, context, message: gathered } = await contextForOpenRoom(deps, message, room);
-  const input = { type: 'continued' as const, message: { ...gathered, ...instead }, context, wait };
-  return withWarning(await room.submit(input, cause), warning);
-}
-
-function isAddressed({ mentionsBot, direct, repliesToBot }: Message): boolean {
-  return mentionsBot || direct || repliesToBot === true;
+  const before = room.state;
+  const home = before.open
+    ? before.place
+    : await prepareToReopen(deps, room, { message, visible: true, under: !isKept });
+  // A click has addressed a kept message to the room, now.
+  const clicked = isKept && { at: services.clock.now(), mentionsBot: true, place: home };
+  const input = { message: { ...gathered, ...clicked }, context, wait, reopensAt: home };
+  return withWarning(await room.submit({ type: 'message', ...input }, cause), warning);
 }

@@ -4,7 +4,7 @@ import type { Draft } from '../draft.ts';
 import { editFindings } from '../findings/edits.ts';
 import { runningFlow } from '../flows/flow.ts';
 import { noteAtGate } from '../flows/gates.ts';
-import { endRoom, reopen, stop } from '../lifecycle.ts';
+import { endRoom, stop } from '../lifecycle.ts';
 import type { Click } from '../model/buttons.ts';
 import { type ContextMessage, isOutsider, type Message, type Person } from '../model/chat.ts';
 import { findAnswer, onTypedAnswer, remindOfInquiry } from '../questions/typed-answers.ts';
@@ -99,10 +99,9 @@ export function onMessage(draft: Draft, message: Message, context: ContextMessag
   else if (!member.hinted) sendHint(draft, unsent, member);
 }
 
-/** Reopens a room for a message, in the same write. `wait` is the hand-over that an earlier release closed it at. */
-export function reopenFor(draft: Draft, message: Message, wait: WaitForPerson | undefined): void {
-  reopen(draft, message.author);
-  if (!wait || !seatOf(draft.state, wait.seat)) return;
+/** Makes a room that `message` has just reopened wait as it did when it closed. */
+export function restoreWait(draft: Draft, message: Message, wait: WaitForPerson): void {
+  if (!seatOf(draft.state, wait.seat)) return;
   draft.changeFloor({ hold: { kind: 'wait', wait } });
   noteAnswer(draft, message);
 }
