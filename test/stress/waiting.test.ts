@@ -38,10 +38,10 @@ async function afterReply(t, startFake, reply, { channel = 'main', config = {}, 
     offer: () => wait(() => world.posts(here).findLast(({ buttons }) => buttons.includes('New room'))),
     reply: (person, text) => wait(() => chat.privateReplies(person).findLast((each) => each.text.includes(text))),
     /** The bot is down for the night, during which `act` happens. */
-    night: async (act = () => {}) => {
+    night: async (act?: () => unknown) => {
       await world.stop();
       clock.advance(2 * MINUTE);
-      await act();
+      await act?.();
       clock.advance(12 * HOUR);
       await world.start();
       world.refillBursts();

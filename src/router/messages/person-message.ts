@@ -6,7 +6,7 @@ import { runningFlow } from '../flows/flow.ts';
 import { noteAtGate } from '../flows/gates.ts';
 import { endRoom, reopen, stop } from '../lifecycle.ts';
 import type { Click } from '../model/buttons.ts';
-import { type ContextMessage, isOutsider, type Message, type Person } from '../model/chat.ts';
+import { type ContextMessage, isOutsider, type Message } from '../model/chat.ts';
 import { findAnswer, onTypedAnswer, remindOfInquiry } from '../questions/typed-answers.ts';
 import {
   type Call,
