@@ -36,6 +36,8 @@ export class PlatformRooms {
   readonly #dispatcher: Dispatcher;
   readonly #catchUp: CatchUpTracker;
   readonly #missedMessages: MissedMessages;
+  /** The channels that had pending starts when the bot last ran. */
+  #pendingIn: string[] = [];
   #started = false;
   /** Resolves at the first connection, or on closing. */
   readonly #ready = pDefer<void>();
@@ -58,6 +60,7 @@ export class PlatformRooms {
     const { registry, sender } = this.#deps;
     if (await this.#catchUp.load()) sender.assumeBurstsSpent();
     await registry.recover();
+    this.#pendingIn = await this.#deps.services.store.pending.channels(sender.platform.name);
     const inbox: Inbox = {
       message: (message) =>
         this.#runInLane(message.place, () => this.#onMessage(message), {
@@ -176,6 +179,10 @@ export class PlatformRooms {
       this.#inEachRoom(endIfBarred);
       this.#inEachRoom(stopRemovedPeople);
       background.add(postLeftAnnouncements(this.#deps));
+      for (const channel of this.#pendingIn) {
+        const place = { platform: this.#deps.sender.platform.name, channel };
+        background.add(this.#runInLane(place, () => this.#dispatcher.recover(place)));
+      }
     }
     this.#missedMessages.fetchAll();
     this.#ready.resolve();

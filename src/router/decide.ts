@@ -16,7 +16,7 @@ import { askedTopic } from './messages/asked-topic.ts';
 import { addContext, hasContent } from './messages/context.ts';
 import { giveUpErasing, onDeleted, onNotErased } from './messages/deletion.ts';
 import { onEdited } from './messages/edits.ts';
-import { onMessage, onPreviewed, recordMember } from './messages/person-message.ts';
+import { onMessage, onPreviewed, recordMember, restoreWait } from './messages/person-message.ts';
 import type { BotMessage } from './model/views.ts';
 import { takeAnswers } from './pull-requests/follow-up/answers.ts';
 import { onPolled } from './pull-requests/follow-up/polls.ts';
@@ -124,7 +124,10 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
     case 'reopen':
       return draft.state.open ? undefined : reopen(draft, input.by, input.place);
     case 'message':
-      if (input.reopensAt && !draft.state.open) reopen(draft, input.message.author, input.reopensAt, input.message);
+      if (input.reopensAt && !draft.state.open) {
+        reopen(draft, input.message.author, input.reopensAt, input.message);
+        if (input.wait) restoreWait(draft, input.message, input.wait);
+      }
       return draft.state.open ? onMessage(draft, input.message, input.context, input.repliesTo) : undefined;
     case 'previewed':
       return draft.state.open ? onPreviewed(draft, input.entry, input.message, input.context) : undefined;

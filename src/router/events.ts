@@ -37,6 +37,8 @@ export type RoomEvent =
   | { type: 'ended'; by?: string; id?: string }
   /** With `place`, the room has moved there. `since` is when the message that reopened it was sent. */
   | { type: 'reopened'; by?: Person; place?: Place; since?: number }
+  /** The time to closing counts from now. */
+  | { type: 'awake' }
   /** The wall clock has moved by this much more than the time that has passed. */
   | { type: 'clock-stepped'; ms: number }
   | { type: 'said'; entry: Entry }

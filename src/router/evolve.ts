@@ -54,6 +54,8 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
       const moved = event.place && { place: event.place, threads: [] };
       return { ...state, ...moved, open: true, since: event.since ?? at, activeAt: at };
     }
+    case 'awake':
+      return { ...state, awakeAt: at };
     case 'clock-stepped':
       return withClockStep(state, event.ms);
     case 'said': {

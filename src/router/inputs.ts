@@ -13,14 +13,22 @@ import type { Budget, ExportFormat, Settings } from './model/settings.ts';
 import type { BotMessage } from './model/views.ts';
 import type { OwnEdits, Paths } from './model/workspace.ts';
 import type { TaskResult } from './model/workspace-state.ts';
-import type { Entry, RoomBasics, Seat, Turn } from './state.ts';
+import type { Entry, RoomBasics, Seat, Turn, WaitForPerson } from './state.ts';
 import type { SharedBudgets } from './turns/budget.ts';
 
 /** Everything that can happen to a room. Access has been checked by then. */
 export type Input =
   | Opening
   /** `repliesTo` is the seat whose post the message answers. With `reopensAt`, a room that has ended first reopens there. */
-  | { type: 'message'; message: Message; context?: ContextMessage[]; repliesTo?: string; reopensAt?: Place }
+  | {
+      type: 'message';
+      message: Message;
+      context?: ContextMessage[];
+      repliesTo?: string;
+      reopensAt?: Place;
+      /** The hand-over that an earlier release closed the room at. */
+      wait?: WaitForPerson;
+    }
   | { type: 'reopen'; by: Person; place: Place }
   /** For an edit and a deletion, `entry` is the message as the transcript has it now. */
   | { type: 'edited'; entry: Entry; typed: string }

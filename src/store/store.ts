@@ -7,6 +7,7 @@ import { type Place, placeKey } from '../router/model/chat.ts';
 import type { RoomState } from '../router/state.ts';
 import { ChannelNotes } from './channel-notes.ts';
 import { KeyList } from './key-list.ts';
+import { PendingRecords } from './pending-records.ts';
 import { DAMAGED, Records } from './records.ts';
 import { RoomList } from './room-list.ts';
 import { RoomLog } from './room-log.ts';
@@ -65,6 +66,7 @@ export class Store {
   readonly list: RoomList;
   readonly usage: UsageLedger;
   readonly channelNotes: ChannelNotes;
+  readonly pending: PendingRecords;
   /** Resolves if nothing more can ever be written, which only happens to a store that others can reach. */
   readonly lost: Promise<Error>;
   /** Keeps the removal of a room from overlapping with its loading. The key is the room's id. */
@@ -81,6 +83,7 @@ export class Store {
     this.list = new RoomList(this.#records);
     this.usage = new UsageLedger(this.#records);
     this.channelNotes = new ChannelNotes(this.#records);
+    this.pending = new PendingRecords(this.#records, (key) => this.#addToKeyList(key));
     this.#unlock = unlock;
   }
 

@@ -24,6 +24,8 @@ import { type RoomOpener, startRequestOf } from '../opening/room-opener.ts';
 import { seatFor } from '../opening/room-setup.ts';
 import { Refusal } from '../refusal.ts';
 import { type InboundDeps, orStartAnew } from '../registry.ts';
+import { answerPendingStart } from '../resuming/pending-answers.ts';
+import { isStartVerb } from '../resuming/pending-starts.ts';
 import { resumeByClick, resumeById, resumeRoom } from '../resuming/resume.ts';
 import { findRoomUnder } from '../resuming/room-under.ts';
 import { usageCommand } from '../usage-command.ts';
@@ -80,8 +82,7 @@ export class CommandHandler {
     const { verb, ref = 0, room: id } = action;
     const { registry } = this.#deps;
     let room = registry.openById(id);
-    if (verb === 'thread' || verb === 'replace')
-      return this.#opener.resolvePendingStart({ ref, verb, by }, room, cause);
+    if (isStartVerb(verb)) return answerPendingStart(this.#deps, this.#opener, { ...action, verb }, actor);
     const check = (state: RoomState): Promise<void> => checkRoomAccess(this.#deps, actor, state);
     if (verb === 'resume') return resumeByClick(this.#deps, id, actor, cause);
     if (verb === 'transcript' || verb === 'remember') room ??= await registry.loadEnded(place, { id, check });
