@@ -74,6 +74,7 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
   qwen: {
     driver: 'acp',
     command: 'qwen',
+    writesOutputFrom: 'ask',
     args: ['--acp', '--approval-mode', 'default'],
     env: { QWEN_CODE_DISABLE_CRON: '1', QWEN_CODE_DISABLE_WORKFLOWS: '1', QWEN_DISABLE_AUTO_TITLE: '1' },
     modelFlag: '--model',
@@ -105,6 +106,7 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
   opencode: {
     driver: 'acp',
     command: 'opencode',
+    writesOutputFrom: 'ask',
     // OpenCode also serves HTTP, with no password by default, and the user's config could open that to the network.
     args: ['acp', '--hostname', '127.0.0.1', '--mdns=false'],
     passwordVariable: 'OPENCODE_SERVER_PASSWORD',
@@ -137,6 +139,7 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
   copilot: {
     driver: 'acp',
     command: 'copilot',
+    writesOutputFrom: 'ask',
     args: ['--acp', '--no-auto-update', '--no-ask-user', '--no-remote'],
     modelFlag: '--model',
     levels: {
@@ -177,6 +180,7 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
   omp: {
     driver: 'acp',
     command: 'omp',
+    writesOutputFrom: 'auto',
     args: ['acp'],
     modelFlag: '--model',
     resumesOldModel: true,
@@ -236,6 +240,7 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
   droid: {
     driver: 'acp',
     command: 'droid',
+    writesOutputFrom: 'ask',
     args: ['exec', '--output-format', 'acp'],
     env: { FACTORY_DROID_AUTO_UPDATE_ENABLED: 'false' },
     // Droid accepts `--model` and `--auto`, and ignores both.
@@ -277,6 +282,7 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
   qoder: {
     driver: 'acp',
     command: 'qodercli',
+    writesOutputFrom: 'auto',
     args: ['--acp'],
     modelFlag: '--model',
     levels: {
@@ -309,6 +315,7 @@ export const ACP_CLIS: Readonly<Record<string, CatalogRow>> = {
   cursor: {
     driver: 'acp',
     command: 'cursor-agent',
+    writesOutputFrom: 'auto',
     args: [],
     lastArgs: ['acp'],
     env: { NO_OPEN_BROWSER: '1' },

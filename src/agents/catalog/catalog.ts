@@ -12,8 +12,8 @@ const CATALOG: Readonly<Record<string, CatalogRow>> = {
   ...MAIN_CLIS,
   ...ACP_CLIS,
   ...EXEC_CLIS,
-  acp: { driver: 'acp', args: [] },
-  exec: { driver: 'exec', args: [] },
+  acp: { driver: 'acp', args: [], writesOutputFrom: 'read-only' },
+  exec: { driver: 'exec', args: [], writesOutputFrom: 'read-only' },
   api: { driver: 'api', args: [] },
 };
 

@@ -10,6 +10,7 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     driver: 'exec',
     format: 'pi',
     command: 'pi',
+    writesOutputFrom: 'auto',
     args: ['--mode', 'json'],
     modelFlag: '--model',
     // `--session-id` would silently start again when the session is gone.
@@ -46,6 +47,7 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     driver: 'exec',
     format: 'amp',
     command: 'amp',
+    writesOutputFrom: 'auto',
     args: ['--execute', '--stream-json', '--visibility', 'private', '--no-archive-after-execute', '--no-ide'],
     env: { AMP_REMOTE_CONTROL_TERMINAL: '0' },
     modelFlag: '--mode',
@@ -72,6 +74,7 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     driver: 'exec',
     format: 'antigravity',
     command: 'agy',
+    writesOutputFrom: 'auto',
     // Antigravity's own limit on a turn is five minutes.
     args: ['--input-format', 'stream-json', '--output-format', 'stream-json', '--print-timeout', '24h'],
     modelFlag: '--model',
@@ -114,6 +117,7 @@ export const EXEC_CLIS: Readonly<Record<string, CatalogRow>> = {
     driver: 'exec',
     format: 'muse',
     command: 'muse',
+    writesOutputFrom: 'auto',
     // Muse would also read what other CLIs have saved about the user.
     args: [
       'exec',

@@ -6,7 +6,9 @@ export const CLAUDE_TODO_TOOL = 'TodoWrite';
 export const CLAUDE_QUESTION_TOOL = 'AskUserQuestion';
 const CLAUDE_READ_TOOLS = ['Read', 'Grep', 'Glob', CLAUDE_TODO_TOOL, CLAUDE_QUESTION_TOOL];
 export const CLAUDE_ACTION_TOOLS = ['Bash', 'Edit', 'Write', 'NotebookEdit', 'WebFetch', 'WebSearch'];
-/** A plan is written to a file, which a read-only agent has no tool for. */
+/** A read-only turn has these for the output folder. Roomful refuses any other use. */
+const CLAUDE_OUTPUT_TOOLS = ['Bash', 'Edit', 'Write'];
+/** A read-only agent has nothing to carry out, so its plan is its reply. */
 const CLAUDE_WORK_TOOLS = [...CLAUDE_READ_TOOLS, ...CLAUDE_ACTION_TOOLS, 'EnterPlanMode', 'ExitPlanMode'];
 
 /** A repository's settings can run commands. Naming the folder again brings back its CLAUDE.md alone. */
@@ -64,8 +66,9 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
     modelFlag: '--model',
     resumeFlag: '--resume',
     folderFlag: '--add-dir',
+    writesOutputFrom: 'read-only',
     levels: {
-      'read-only': claudeLevel(CLAUDE_READ_TOOLS),
+      'read-only': claudeLevel([...CLAUDE_READ_TOOLS, ...CLAUDE_OUTPUT_TOOLS]),
       ask: claudeLevel(CLAUDE_WORK_TOOLS),
       edit: claudeLevel(CLAUDE_WORK_TOOLS),
       // Root is refused `bypassPermissions`. Allowing every request does the same for any account.
@@ -109,6 +112,7 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
     driver: 'codex',
     command: 'codex',
     args: ['app-server'],
+    writesOutputFrom: 'read-only',
     levels: LEVELS_WITHOUT_ARGS,
     folders: [
       {
@@ -141,6 +145,7 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
     args: ['--acp', '--approval-mode', 'default'],
     modelFlag: '--model',
     folderFlag: '--include-directories',
+    writesOutputFrom: 'read-only',
     levels: LEVELS_WITHOUT_ARGS,
     folders: [
       {

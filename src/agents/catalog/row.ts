@@ -38,6 +38,8 @@ export interface CatalogRow {
   resumeCommand?: readonly string[];
   /** Lets the CLI read one more folder unasked: the room's attachments. Writing there still needs approval. */
   folderFlag?: string;
+  /** The lowest level at which the CLI can write to the room's output folder unasked. Absent if it can at none. */
+  writesOutputFrom?: Access;
   /** The access levels that the CLI can enforce. Absent where access is only declared. `auto` starts as `edit` does. */
   levels?: Readonly<Partial<Record<Access, LevelOptions>>>;
   /** Where the CLI keeps its settings, sessions and login. `settings` is given the first folder. */
