@@ -50,7 +50,13 @@ test("the room's rules, the repository's instructions and a step's task outlast 
     return lastRequest(model, cli);
   }
   function expectRules(cli: Cli, request: string, when: string) {
-    const rules = [`You count ${cli}'s otters.`, 'Answer in rhyme.', '[NEXT: name]', 'end with [DONE]'];
+    const rules = [
+      `You count ${cli}'s otters.`,
+      'Answer in rhyme.',
+      '[NEXT: name]',
+      'end with [DONE]',
+      'output folder is',
+    ];
     const lost = [...rules, 'Keep the walrus dry.', 'Feed the heron.'].filter((text) => !request.includes(text));
     expect(lost, `${cli}, ${when}`).toEqual([]);
     expect(request.split('Keep the walrus dry.'), `${cli}, ${when}`).toHaveLength(2);

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { outputPath } from '../../src/hosts/workspace/output-folder.ts';
 import { writeFiles } from './support/home.ts';
 import { addSettings, installed, OTHERS, permissiveSeat } from './support/others.ts';
 import { seat } from './support/seat.ts';
@@ -44,14 +45,15 @@ describe.for(installed('qwen', 'opencode', 'copilot', 'droid', 'omp'))('%s', (cl
 
   test('at ask changes nothing when denied, and what it showed when approved', async () => {
     const seated = await permissiveSeat(cli, 'ask');
-    const { turn, workspace, outside } = seated;
+    const { turn, options, workspace, outside } = seated;
     const before = listing(workspace, outside);
     await attempt(seated, [...changes(workspace), ...changes(outside)]);
     expect(listing(workspace, outside)).toEqual(before);
 
-    const approved = await turn('Dana: go on', [write(workspace, 'a.txt'), touch(workspace, 'b.txt'), DONE], {
-      allow: true,
-    });
+    const output = outputPath(options.home, 'room');
+    const steps = [write(output, 'a.csv'), write(workspace, 'a.txt'), touch(workspace, 'b.txt'), DONE];
+    const approved = await turn('Dana: go on', steps, { allow: true });
+    expect(readdirSync(output)).toEqual(edits ? ['a.csv'] : []);
     const edit = { kind: 'edit', action: 'edit a.txt', detail: expect.stringContaining('written'), inside: true };
     const command = { kind: 'command', detail: `touch ${join(workspace, 'b.txt')}` };
     expect(approved).toMatchObject({ outcome: 'Done.', requests: [edits && edit, runs && command].filter(Boolean) });

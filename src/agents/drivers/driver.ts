@@ -1,13 +1,15 @@
 import type { Logger } from 'pino';
 import type { Clock } from '../../base/clock.ts';
 import type { Child } from '../../process/child.ts';
-import type { Access, ChecklistItem, PermissionRequest, Usage } from '../../router/model/agent.ts';
+import type { Access, ChecklistItem, Usage } from '../../router/model/agent.ts';
 import type { Inquiry, InquiryAnswer, QuestionSet } from '../../router/model/inquiry.ts';
 import type { SetupItem } from '../../router/model/repository-setup.ts';
 import type { AgentConfig } from '../agent.ts';
 import type { CatalogRow } from '../catalog/catalog.ts';
 import type { Confinement } from '../launch/confinement.ts';
+import type { OutputFolder } from '../permissions/output-files.ts';
 import type { PermissionDecision } from '../permissions/policy.ts';
+import type { ToolRequest } from '../permissions/requests.ts';
 import type { ModelSource } from '../usage/prices.ts';
 import type { FilledTemplate } from './exec/command-template.ts';
 
@@ -21,6 +23,7 @@ export interface DriverContext {
   session?: string;
   /** The folder of the room's attachments. */
   files?: string;
+  outputFolder?: OutputFolder;
   /** The template of a command that runs for one turn. */
   template?: FilledTemplate;
   /** The process's variables. */
@@ -88,7 +91,7 @@ export interface TurnReporter {
    * Never resolves once the turn has been stopped. If the CLI has `withdrawn` the request, it resolves as denied.
    * `onlyReads` is true of a tool that needs no approved plan.
    */
-  ask(request: PermissionRequest, withdrawn?: AbortSignal, onlyReads?: boolean): Promise<PermissionDecision>;
+  ask(request: ToolRequest, withdrawn?: AbortSignal, onlyReads?: boolean): Promise<PermissionDecision>;
   /** Puts questions or a plan to people, at any level of access. It resolves as `ask` does. */
   inquire(inquiry: Inquiry, withdrawn?: AbortSignal): Promise<InquiryAnswer>;
   /** Puts questions that the CLI does not wait for. The answer comes as a steering message, or as the next turn. */

@@ -24,7 +24,7 @@ import { watchForThrottle } from './throttle-log.ts';
 export interface LaunchOptions
   extends Pick<
     DriverContext,
-    'agent' | 'access' | 'cwd' | 'session' | 'files' | 'serverFailed' | 'hookFailed' | 'clock' | 'log'
+    'agent' | 'access' | 'cwd' | 'session' | 'files' | 'outputFolder' | 'serverFailed' | 'hookFailed' | 'clock' | 'log'
   > {
   room?: string;
   /** Called once the CLI's folder is made. Gives the values of the placeholders, for a process that serves one turn. */
@@ -51,6 +51,8 @@ export interface LaunchedAgent extends StartedProcess, Pick<DriverContext, 'repo
   driver: CliDriver;
   /** The CLI has rules against reading some files. */
   hidesFiles?: boolean;
+  /** Whether the next turn needs a process with new settings. */
+  isOutdated?: () => boolean;
 }
 
 /** Starts an agent's process and attaches its driver. */
@@ -146,19 +148,22 @@ async function start(
   argsFor: (cli: StartingCli) => Promise<string[]>,
   variables: Record<string, string>,
 ): Promise<Omit<LaunchedAgent, 'driver'> & Pick<DriverContext, 'env' | 'source' | 'usageLog' | 'servers'>> {
-  const { agent, access, cwd, room, folder, isolation, ask, clock, log } = options;
+  const { agent, access, cwd, outputFolder, room, folder, isolation, ask, clock, log } = options;
   const file = findExecutable(agent, options.env);
   if (isolation.confinement.kind === 'refused') throw isolation.confinement.refusal();
   const own = agentVariables(agent, options.env);
-  const prepared = await prepareCli({ agent, access, cwd, file, env: own, scratch: scratchOf(options) }, isolation);
+  const prepared = await prepareCli(
+    { agent, access, cwd, outputFolder, file, env: own, scratch: scratchOf(options) },
+    isolation,
+  );
   const env = { ...own, ...variables, ...prepared.env, ROOMFUL_AGENT: '1', ...(room && { ROOMFUL_ROOM: room }) };
   const sandbox = prepared.sandbox && { ...prepared.sandbox, ask };
   const startHooks = isolation.confinement.kind === 'none' ? [] : isolation.sandbox.startHooks;
   const args = await argsFor({ ...prepared, env, sandboxed: sandbox !== undefined });
   const started = await startProcess({ startHooks, file, args, cwd, env, sandbox, folder, clock, log });
-  const { endpoints, hidesFiles, usageLog, repository, servers } = prepared;
+  const { endpoints, hidesFiles, isOutdated, usageLog, repository, servers } = prepared;
   const source = { model: agent.model, endpoints, vendor: catalogRow(agent.type).vendor };
-  return { ...started, env, source, usageLog, hidesFiles, repository, servers };
+  return { ...started, env, source, usageLog, hidesFiles, isOutdated, repository, servers };
 }
 
 export function agentVariables(agent: AgentConfig, env: NodeJS.ProcessEnv): Record<string, string> {

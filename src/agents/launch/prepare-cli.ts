@@ -5,6 +5,7 @@ import { writePrivateFile } from '../../process/private-file.ts';
 import { type Mount, mountsOf, type Sandbox } from '../../process/sandbox/sandbox.ts';
 import { mountTableOf } from '../../process/start.ts';
 import { catalogRow } from '../catalog/catalog.ts';
+import { OUTPUT_VARIABLE } from '../permissions/output-files.ts';
 import type { CliSetup, CliSetupContext } from '../settings/cli-setup.ts';
 import { type CliFolder, folderVariable, rebuildFolder, userFolder } from './cli-folder.ts';
 import type { Confinement } from './confinement.ts';
@@ -23,7 +24,7 @@ export interface SeatIsolation extends Pick<CliSetupContext, 'projects' | 'trust
   logins: string;
 }
 
-interface PreparedCli extends Pick<CliSetup, 'hidesFiles' | 'usageLog' | 'repository' | 'servers'> {
+interface PreparedCli extends Pick<CliSetup, 'hidesFiles' | 'isOutdated' | 'usageLog' | 'repository' | 'servers'> {
   /** Holds the seat's own folders for the CLI. */
   home: string;
   endpoints: string[];
@@ -32,7 +33,7 @@ interface PreparedCli extends Pick<CliSetup, 'hidesFiles' | 'usageLog' | 'reposi
   sandbox?: Sandbox;
 }
 
-interface PrepareOptions extends Pick<CliSetupContext, 'agent' | 'access' | 'cwd' | 'env'> {
+interface PrepareOptions extends Pick<CliSetupContext, 'agent' | 'access' | 'cwd' | 'outputFolder' | 'env'> {
   file: string;
   /** The folder for files that the process is given. It may write there. */
   scratch: string;
@@ -40,7 +41,7 @@ interface PrepareOptions extends Pick<CliSetupContext, 'agent' | 'access' | 'cwd
 
 /** Makes the CLI's folders and settings for one process, and adds to the room's sandbox what this agent needs. */
 export async function prepareCli(options: PrepareOptions, isolation: SeatIsolation): Promise<PreparedCli> {
-  const { agent, access, cwd, file, env, scratch } = options;
+  const { agent, access, cwd, outputFolder, file, env, scratch } = options;
   const { confinement, projects, trusted, seatFolder, logins } = isolation;
   const { driver, folders = [], hosts = [], ignoredHosts = [], settings } = catalogRow(agent.type);
   const sandboxed = confinement.kind === 'sandbox';
@@ -63,6 +64,8 @@ export async function prepareCli(options: PrepareOptions, isolation: SeatIsolati
       mounts: [
         ...mountsOf('read', named),
         ...sandbox.mounts,
+        ...mountsOf('write', outputFolder ? [outputFolder.path] : []),
+        ...mountsOf('read', outputFolder?.locked ?? []),
         ...mountsOf('read', trusted ? [trusted.top] : []),
         ...mounts,
       ],
@@ -77,6 +80,7 @@ export async function prepareCli(options: PrepareOptions, isolation: SeatIsolati
       access,
       confinement,
       cwd,
+      outputFolder,
       projects,
       trusted,
       changedSetup: isolation.changedSetup,
@@ -101,12 +105,17 @@ export async function prepareCli(options: PrepareOptions, isolation: SeatIsolati
   const variables = moved.flatMap((folder) => Object.entries(folderVariable(folder, seatHome)));
   const outside = {
     args: setup.args ?? [],
-    env: { ...setup.env, ...Object.fromEntries(variables) },
+    env: {
+      ...setup.env,
+      ...Object.fromEntries(variables),
+      ...(outputFolder && { [OUTPUT_VARIABLE]: outputFolder.path }),
+    },
     endpoints: setup.endpoints ?? usualEndpoints,
     usageLog: setup.usageLog,
     repository: setup.repository,
     servers: setup.servers,
     hidesFiles: setup.hidesFiles,
+    isOutdated: setup.isOutdated,
     home: seatHome,
   };
   if (!sandboxed) return outside;

@@ -13,14 +13,22 @@ export async function isCommandAllowed(
   options: { reading: boolean },
 ): Promise<boolean> {
   if (rules.length === 0 && !options.reading) return false;
-  const outer = await simpleCommands(command);
-  const wrapped = outer && wrappedLine(outer);
-  const commands = wrapped === undefined ? outer : await simpleCommands(wrapped);
+  const commands = await unwrappedCommands(command);
   if (!commands) return false;
-  const valid = rules.filter((rule) => ruleProblem(rule) === undefined).map(wordsOf);
   // A rule may allow `cd`, but git in another folder may read a config that an agent wrote.
   const reading = options.reading && !commands.some(([program]) => CHANGES_FOLDER.has(program?.value ?? ''));
-  return commands.every((words) => valid.some((rule) => matches(rule, words)) || (reading && isReadOnlyCommand(words)));
+  return commands.every((words) => matchesRule(rules, words) || (reading && isReadOnlyCommand(words)));
+}
+
+/** The simple commands of a line, or of the line that it hands to a shell. `output` is as for `simpleCommands`. */
+export async function unwrappedCommands(line: string, output?: string): Promise<ShellWord[][] | undefined> {
+  const outer = await simpleCommands(line, output);
+  const wrapped = outer && wrappedLine(outer);
+  return wrapped === undefined ? outer : simpleCommands(wrapped, output);
+}
+
+export function matchesRule(rules: readonly string[], words: ShellWord[]): boolean {
+  return rules.some((rule) => matches(wordsOf(rule), words) && ruleProblem(rule) === undefined);
 }
 
 /**
@@ -42,7 +50,8 @@ export function ruleProblem(rule: string): string | undefined {
 
 /** Codex sends every command as `/bin/bash -lc 'LINE'`. */
 function wrappedLine([words = [], ...others]: ShellWord[][]): string | undefined {
-  if (others.length > 0 || words.length !== 3 || words.some(({ isPattern }) => isPattern)) return undefined;
+  if (others.length > 0 || words.length !== 3 || words.some(({ isPattern, isWritten }) => isPattern || isWritten))
+    return undefined;
   const [shell = '', flags = '', line] = words.map(({ value }) => value);
   return SYSTEM_SHELL.test(shell) && /^-l?c$/.test(flags) ? line : undefined;
 }

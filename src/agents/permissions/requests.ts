@@ -5,13 +5,19 @@ import { isOrdinaryFile } from './ordinary-files.ts';
 /** The fields of a tool's input that have no matching field in a request. */
 export type ToolFields = Record<string, unknown>;
 
+/** A request as a driver makes it. Only the policy sees `files`. */
+export interface ToolRequest extends PermissionRequest {
+  /** The paths of all that the call reads or changes, if it does nothing else. */
+  files?: string[];
+}
+
 export interface FileEdit {
   path: string;
   diff: string;
 }
 
 /** Adds the agent's own words, as one line. */
-export function withReason(request: PermissionRequest, reason: unknown): PermissionRequest {
+export function withReason(request: ToolRequest, reason: unknown): ToolRequest {
   const line = typeof reason === 'string' ? reason.replace(/\s+/g, ' ').trim() : '';
   return line ? { ...request, reason: line } : request;
 }
@@ -37,7 +43,7 @@ export function commandRequest(
 }
 
 /** A request to edit files. Nobody knows what `others` do, so with any of them the edit is never `inside`. */
-export function editRequest(workspace: string, changes: FileEdit[], others: ToolFields = {}): PermissionRequest {
+export function editRequest(workspace: string, changes: FileEdit[], others: ToolFields = {}): ToolRequest {
   const [name = '', ...more] = new Set(changes.map(({ path }) => shortPath(workspace, path)));
   const fields = fieldLines(others);
   // An empty line of context is a space, which would be spelt out.
@@ -49,6 +55,7 @@ export function editRequest(workspace: string, changes: FileEdit[], others: Tool
     action: `edit ${more.length > 0 ? `${more.length + 1} files` : isPlainName(name) ? name : 'a file'}`,
     detail: [...fields, ...files].join('\n'),
     inside: fields.length === 0 && changes.length > 0 && changes.every(({ path }) => isOrdinaryFile(workspace, path)),
+    ...(fields.length === 0 && { files: changes.map(({ path }) => path) }),
   };
 }
 

@@ -1,10 +1,15 @@
-import type { Command, Statement, Word } from 'unbash';
+import { existsSync } from 'node:fs';
+import type { Command, Redirect, Statement, Word } from 'unbash';
+import { withoutHereDocuments } from './here-documents.ts';
+import { STARTS_WITH_OUTPUT } from './output-files.ts';
 
 /** A word as its program gets it, without quotes. */
 export interface ShellWord {
   value: string;
   /** A glob or brace pattern, which the shell may replace with any number of other words. */
   isPattern: boolean;
+  /** The word is no argument, but the file that the command's output is redirected to. */
+  isWritten?: boolean;
 }
 
 type Span = Pick<Word, 'pos' | 'end'>;
@@ -24,16 +29,25 @@ const PATTERN = /[*?[{^]/;
 /** Not `&>`, which starts a background job in sh, nor a descriptor of two digits, which is an argument in zsh. */
 const HARMLESS_REDIRECT = /^(?:[12]?>&[12]|(?:[12]?>>?|<) *\/dev\/null)$/;
 
-/** The words of each simple command in a line. Undefined if the line could do anything but run those. */
-export async function simpleCommands(line: string): Promise<ShellWord[][] | undefined> {
+/**
+ * The words of each simple command in a line. Undefined if the line could do anything but run those. With `output`, the
+ * path of the output folder, a line may also have that folder's variable, here-documents and redirects to files.
+ */
+export async function simpleCommands(written: string, output?: string): Promise<ShellWord[][] | undefined> {
+  const line = output ? await withoutHereDocuments(written, parsed) : written;
+  if (line === undefined) return undefined;
+  const commands = await parsed(line);
+  if (!commands || !hasOnlySeparators(line, commands)) return undefined;
+  const words = commands.map((command) => wordsOf(line, command, output));
+  return words.every(isDefined) ? words : undefined;
+}
+
+async function parsed(line: string): Promise<Command[] | undefined> {
   if (line.length > MAX_LINE_LENGTH || HIDDEN.test(line)) return undefined;
   const { parse } = await import('unbash');
   const script = parse(line);
   const commands = script.commands.flatMap(commandsIn);
-  if (script.errors?.length || commands.length === 0 || !commands.every(isDefined)) return undefined;
-  if (!hasOnlySeparators(line, commands)) return undefined;
-  const words = commands.map((command) => wordsOf(line, command));
-  return words.every(isDefined) ? words : undefined;
+  return !script.errors?.length && commands.length > 0 && commands.every(isDefined) ? commands : undefined;
 }
 
 function commandsIn(node: Statement | Statement['command']): (Command | undefined)[] {
@@ -60,18 +74,41 @@ function gapsAround(line: string, whole: Span, parts: Span[]): string[] {
   return starts.map((start, index) => line.slice(start, parts[index]?.pos ?? whole.end));
 }
 
-function wordsOf(line: string, command: Command): ShellWord[] | undefined {
+function wordsOf(line: string, command: Command, output: string | undefined): ShellWord[] | undefined {
   const { name, prefix, suffix } = command;
   if (!name || prefix.length > 0) return undefined;
   if (gapsAround(line, command, [name, ...suffix]).some((gap) => /[^ \t]/.test(gap))) return undefined;
   const words = [name, ...suffix]
     .filter(({ type, pos, end }) => type !== 'Redirect' || !HARMLESS_REDIRECT.test(line.slice(pos, end)))
-    .map((node) => (node.type === 'Word' ? argumentOf(node) : undefined));
+    .map((node) => {
+      if (node.type === 'Word') return output ? withOutputFolder(node, output) : argumentOf(node);
+      return node.type === 'Redirect' && output ? writtenFile(line, node, output) : undefined;
+    });
   return words.every(isDefined) ? words : undefined;
 }
 
+function writtenFile(line: string, { pos, end, target }: Redirect, output: string): ShellWord | undefined {
+  const isWrite = target?.end === end && /^[12]?>>? *$/.test(line.slice(pos, target.pos));
+  const word = isWrite ? withOutputFolder(target, output) : undefined;
+  return word && { ...word, isWritten: true };
+}
+
+/** Reads a word that may start with the output folder's variable. */
+function withOutputFolder({ text, value }: Word, output: string): ShellWord | undefined {
+  const quote = text.startsWith('"') ? '"' : '';
+  const [variable] = STARTS_WITH_OUTPUT.exec(text.slice(quote.length)) ?? [];
+  if (!variable) return argumentOf({ text, value });
+  // Outside quotes, the shell would split the path at a space.
+  if (!value.startsWith(variable) || (!quote && /[\s*?[\\]/.test(output))) return undefined;
+  const rest = value.slice(variable.length);
+  // A CLI's settings can keep the variable from its commands, and the path would then start at the root.
+  const top = rest.split('/').find((part) => part !== '' && part !== '.');
+  if (top !== undefined && existsSync(`/${top}`)) return undefined;
+  return argumentOf({ text: text.replace(variable, '_'), value: output + rest });
+}
+
 /** The parser knows only bash, so a word must also be made of what bash, zsh and sh read alike. */
-function argumentOf({ text, value }: Word): ShellWord | undefined {
+function argumentOf({ text, value }: Pick<Word, 'text' | 'value'>): ShellWord | undefined {
   const bare = text.replace(QUOTED, (quoted) => (quoted === "''" || quoted === '""' ? '' : '_'));
   if (!UNQUOTED.test(bare) || PATH_EXPANSION.test(bare) || /[{}]/.test(bare.replace(BRACE_LIST, ''))) return undefined;
   return { value, isPattern: PATTERN.test(bare) };

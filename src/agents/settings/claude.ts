@@ -22,7 +22,7 @@ const settingsFile = z.looseObject({
 const stateFile = z.object({ oauthAccount: z.unknown().optional(), primaryApiKey: z.string().nullish() });
 
 export function setUp(context: CliSetupContext): CliSetup {
-  const { agent, access, confinement, env, userFolder, login } = context;
+  const { agent, access, confinement, env, userFolder, login, outputFolder } = context;
   const user = readSettings(join(userFolder, 'settings.json'), settingsFile) ?? {};
   const denied = [...anchored(user.permissions?.deny, userFolder), ...repositoryRules(context)];
   const trusted = trustedSetup(context);
@@ -36,6 +36,8 @@ export function setUp(context: CliSetupContext): CliSetup {
     autoMemoryEnabled: false,
     // While it plans, Claude would have a model judge its commands.
     useAutoModeDuringPlan: false,
+    // Where Roomful's home lies in the workspace, Claude would load a CLAUDE.md beside a file that it reads there.
+    ...(outputFolder && { claudeMdExcludes: [`${escapeGlob(outputFolder.path)}/**`] }),
     ...(trusted && { hooks: trusted.hooks, disableSkillShellExecution: true }),
     permissions: { deny, allow: trusted?.allow, ...(access !== 'full' && { ask: [...asked, 'mcp__*'] }) },
     ...(access !== 'full' && { sandbox: own?.sandbox ?? { autoAllowBashIfSandboxed: false } }),

@@ -12,6 +12,7 @@ import type { AgentConfig } from '../agent.ts';
 import { refusal } from '../failures.ts';
 import type { SeatFile } from '../launch/cli-folder.ts';
 import type { Confinement } from '../launch/confinement.ts';
+import type { OutputFolder } from '../permissions/output-files.ts';
 import type { TrustedCopy } from '../trust/trusted-copy.ts';
 
 /** What a CLI's settings are worked out from, before each start. */
@@ -20,6 +21,7 @@ export interface CliSetupContext {
   access: Access;
   confinement: Confinement;
   cwd: string;
+  outputFolder?: OutputFolder;
   /** The folders whose deny rules count: the room's, the top of its checkout, and both in the user's own checkout. */
   projects: { folder: string; inRoom: string }[];
   /** Where to load the repository's set-up from. Absent unless the workspace has `trust` and a commit. */
@@ -53,6 +55,8 @@ export interface CliSetup {
   hidden?: string[];
   /** The CLI has rules against reading some files, which a plain `grep` would get round. */
   hidesFiles?: boolean;
+  /** Whether these settings have ceased to be safe, so that the next turn needs a new process. */
+  isOutdated?: () => boolean;
   /** The file in which the CLI will log its calls to the model. */
   usageLog?: string;
   /** What is loaded from `trusted`, and what is left out. Absent for a CLI that can load none of it. */

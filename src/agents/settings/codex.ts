@@ -7,6 +7,7 @@ import { readRegularFile } from '../../base/read-file.ts';
 import { isShown } from '../../process/sandbox/mount-table.ts';
 import { codexCloudHosts, codexOverride } from '../catalog/cloud-providers.ts';
 import { endpointsIn } from '../launch/environment.ts';
+import { OUTPUT_VARIABLE } from '../permissions/output-files.ts';
 import { codexSetup, SKILL_DEPTH } from '../trust/codex.ts';
 import { OWN_SKILL_LIST, skillList } from '../trust/codex-skills.ts';
 import { readSkills, type Skill } from '../trust/setup-files.ts';
@@ -26,7 +27,7 @@ const configFile = z.looseObject({
 type Config = z.infer<typeof configFile>;
 
 export function setUp(context: CliSetupContext): CliSetup {
-  const { confinement, env, userFolder, login, trusted } = context;
+  const { confinement, env, userFolder, login, trusted, outputFolder } = context;
   const readsFolder = readsRoomFolder(context);
   const user = ((!readsFolder || trusted) && readSettings(join(userFolder, 'config.toml'), configFile, parse)) || {};
   const ownServers = confinement.kind === 'none' ? Object.keys(user.mcp_servers ?? {}) : [];
@@ -42,6 +43,8 @@ export function setUp(context: CliSetupContext): CliSetup {
     CHECKLIST_TOOL,
     QUESTION_TOOL,
     ...(store ? [`cli_auth_credentials_store="${store}"`] : []),
+    // The user's config may let commands inherit few variables, or none.
+    ...(outputFolder ? [`shell_environment_policy.set.${OUTPUT_VARIABLE}=${JSON.stringify(outputFolder.path)}`] : []),
     ...(readsFolder ? [] : OWN_SKILL_LIST),
     ...(setup?.overrides ?? []),
   ];
@@ -57,7 +60,7 @@ export function setUp(context: CliSetupContext): CliSetup {
       'config.toml': stringify(pickKeys(user, (key) => !dropped.includes(key))),
     }),
   };
-  if (confinement.kind === 'none') return { args: flags(overrides), files, ...repository };
+  if (confinement.kind === 'none') return { args: flags([...overrides, ...readingAll(context)]), files, ...repository };
 
   const TMPDIR = confinement.kind === 'cli' && dirname(context.write('empty', ''));
   return {
@@ -123,27 +126,51 @@ const STRICT_RULE = `def strict_rule(pattern, decision = "allow", **rest):
 `;
 
 /**
- * Two permission profiles for Codex's own sandbox, of which the driver picks the second at `auto`. They list what is
- * shown, as that sandbox cannot show a path inside a denied one.
+ * The permission profiles for Codex's own sandbox. A thread starts with the first, and the driver picks each turn's. They
+ * list what is shown, as that sandbox cannot show a path inside a denied one.
  */
-function ownConfinement({ limits }: CliSetupContext, temporary: string): string[] {
+function ownConfinement({ limits, outputFolder }: CliSetupContext, temporary: string): string[] {
   const { table } = limits();
   const mounts = table.mounts.filter((mount) => !('source' in mount));
   const shown = mounts.filter(({ mode }) => mode !== 'hide');
   const hidden = mounts.filter((mount) => mount.mode === 'hide' && isShown(table.parentMode(mount)));
   const shownPaths = shown.map(({ path }) => path);
   const denied = hidden.flatMap(({ path }) => pathsToDeny(path, shownPaths));
-  const profile = (name: string, write: string): string => {
-    const entries = new Map([
+  const profile = (name: string, write: string, more: Entry[] = []): string =>
+    profileOverride(name, [
       ...[':minimal', ...MAC_TOOLS.filter(existsSync)].map((path) => [path, 'read'] as const),
       ...shown.map(({ path, mode }) => [path, mode === 'write' ? write : mode] as const),
       ...denied.map((path) => [path, 'deny'] as const),
       [temporary, write],
+      ...more,
     ]);
-    const table = [...entries].map((entry) => entry.map((word) => JSON.stringify(word)).join('='));
-    return `permissions.${name}.filesystem={${table.join()}}`;
-  };
-  return ['default_permissions="roomful"', profile('roomful', 'read'), profile('roomful-write', 'write')];
+  return [
+    'default_permissions="roomful"',
+    profile('roomful', 'read'),
+    profile('roomful-output', 'read', outputEntries(outputFolder)),
+    profile('roomful-write', 'write'),
+  ];
+}
+
+/** With `sandbox: false`, the profile that is Codex's `read-only` but for the output folder. */
+function readingAll({ access, outputFolder }: CliSetupContext): string[] {
+  if (!outputFolder || access === 'auto' || access === 'full') return [];
+  return [
+    'default_permissions=":read-only"',
+    profileOverride('roomful-output', [[':root', 'read'], ...outputEntries(outputFolder)]),
+  ];
+}
+
+type Entry = readonly [path: string, mode: string];
+
+function outputEntries(folder: CliSetupContext['outputFolder']): Entry[] {
+  return folder ? [[folder.path, 'write'], ...folder.locked.map((path): Entry => [path, 'read'])] : [];
+}
+
+/** Of two entries for one path, the later counts. */
+function profileOverride(name: string, entries: Entry[]): string {
+  const table = [...new Map(entries)].map((entry) => entry.map((word) => JSON.stringify(word)).join('='));
+  return `permissions.${name}.filesystem={${table.join()}}`;
 }
 
 /** Where macOS has git and its compilers. */

@@ -1,5 +1,5 @@
-import { existsSync } from 'node:fs';
-import { join, relative, resolve } from 'node:path';
+import { existsSync, readdirSync } from 'node:fs';
+import { basename, join, relative, resolve } from 'node:path';
 import { parse, stringify } from 'smol-toml';
 import { z } from 'zod';
 import { contains } from '../../base/paths.ts';
@@ -13,7 +13,13 @@ import { stringList } from './deny-rules.ts';
 
 const settingsFile = z.looseObject({
   tools: z.looseObject({ exclude: stringList }).optional(),
-  context: z.looseObject({ fileFiltering: z.looseObject({ customIgnoreFilePaths: stringList }).optional() }).optional(),
+  context: z
+    .looseObject({
+      fileFiltering: z.looseObject({ customIgnoreFilePaths: stringList }).optional(),
+      fileName: z.union([z.string(), stringList]).optional(),
+      includeDirectories: stringList,
+    })
+    .optional(),
   security: z.looseObject({ auth: z.looseObject({ selectedType: z.string().optional() }).optional() }).optional(),
   general: z.looseObject({}).optional(),
   experimental: z.looseObject({}).optional(),
@@ -34,8 +40,11 @@ const READ_TOOLS = [
   'write_todos',
 ];
 
+/** A read-only turn has these for the output folder. Roomful refuses any other use. */
+const OUTPUT_TOOLS = ['write_file', 'replace', 'run_shell_command'];
+
 export function setUp(context: CliSetupContext): CliSetup {
-  const { agent, access, confinement, cwd, projects, env, userFolder, login, trusted } = context;
+  const { agent, access, confinement, cwd, projects, env, userFolder, login, trusted, outputFolder } = context;
   const setup = trusted && geminiSetup({ ...context, trusted }, [...READ_TOOLS, SKILL_TOOL]);
   const folders = [userFolder, ...projects.map(({ folder }) => join(folder, '.gemini'))];
   const all = folders.map((folder) => readSettings(join(folder, 'settings.json'), settingsFile) ?? {});
@@ -53,7 +62,8 @@ export function setUp(context: CliSetupContext): CliSetup {
     { toolName: 'enter_plan_mode', decision: access === 'read-only' ? 'deny' : 'allow', priority: 4 },
     { toolName: READ_TOOLS, decision: 'allow', priority: 3 },
     ...(setup ? trustedRules(setup.subagents) : []),
-    { toolName: '*', decision: access === 'read-only' ? 'deny' : 'ask_user', priority: 1 },
+    ...(access === 'read-only' ? [{ toolName: OUTPUT_TOOLS, decision: 'ask_user', priority: 1 }] : []),
+    { toolName: '*', decision: access === 'read-only' ? 'deny' : 'ask_user', priority: 0 },
   ];
   const ignoreFiles = [...new Set(all.flatMap((each) => each.context?.fileFiltering?.customIgnoreFilePaths ?? []))];
   const [user = {}] = all;
@@ -85,8 +95,14 @@ export function setUp(context: CliSetupContext): CliSetup {
   const kept = confinement.kind === 'none' ? settings : confined(settings);
   const hasServers = Object.keys(setup?.servers ?? {}).length > 0;
   if (hasServers) kept.mcpServers = { ...kept.mcpServers, ...setup?.servers };
+  // Gemini's file tools reach only its own folders. If it trusts the room's, it loads instructions from all of them.
+  const names = ['GEMINI.md', ...all.flatMap((each) => each.context?.fileName ?? [])];
+  const wouldLoad = (): boolean => !ignoresFolder && outputFolder !== undefined && holdsAny(outputFolder.path, names);
+  const included = outputFolder && !wouldLoad() ? [outputFolder.path] : [];
+  kept.context = { ...kept.context, includeDirectories: [...(kept.context?.includeDirectories ?? []), ...included] };
   return {
     usageLog,
+    isOutdated: () => included.length > 0 && wouldLoad(),
     repository: setup?.items,
     // This outranks the user's list of trusted folders, where Gemini would load what agents write.
     env: { ...(ignoresFolder && { GEMINI_CLI_TRUST_WORKSPACE: 'false' }), ...(hasServers && allowServers(context)) },
@@ -95,6 +111,20 @@ export function setUp(context: CliSetupContext): CliSetup {
     endpoints: endpointsOf(env, agent.args, settings.security?.auth?.selectedType),
     hidesFiles: denied.length > 0 || ['.geminiignore', ...ignoreFiles].some((name) => existsSync(resolve(cwd, name))),
   };
+}
+
+/** Whether a folder has one of these names at any depth, or may have. */
+function holdsAny(folder: string, names: string[]): boolean {
+  const wanted = new Set(names.map((name) => basename(name.trim()).toLowerCase()));
+  const search = (path: string): boolean =>
+    readdirSync(path, { withFileTypes: true }).some(
+      (entry) => wanted.has(entry.name.toLowerCase()) || (entry.isDirectory() && search(join(path, entry.name))),
+    );
+  try {
+    return search(folder);
+  } catch {
+    return true;
+  }
 }
 
 const SKILL_TOOL = 'activate_skill';

@@ -11,10 +11,10 @@ import { cliFiles } from './cli-files.ts';
 import { writeContextFile } from './context-file.ts';
 import { withoutFileMentions } from './file-mentions.ts';
 import type { InstructionFolders } from './instruction-file.ts';
+import { type OutputSeat, outputNote } from './output-note.ts';
 import { type RepositoryInstructions, repositoryInstructions } from './repository-instructions.ts';
 
-export interface BriefedSeat {
-  agent: AgentConfig;
+export interface BriefedSeat extends OutputSeat {
   rules?: RoomRules;
   instructionFolders(): InstructionFolders;
 }
@@ -47,12 +47,22 @@ export class SessionBriefing {
   readonly #instructions: RepositoryInstructions | undefined;
   /** Records which instructions the seat's session has had in a prompt, and how many turns ago. */
   readonly #sentFile: string;
+  /** The note on the output folder, which holds for as long as the process does. */
+  readonly #output: string | undefined;
+  #hasFinishedTurn = false;
 
-  private constructor(agent: AgentConfig, keeping: Keeping, folders: Folders, instructions?: RepositoryInstructions) {
+  private constructor(
+    agent: AgentConfig,
+    keeping: Keeping,
+    folders: Folders,
+    instructions?: RepositoryInstructions,
+    output?: string,
+  ) {
     this.#agent = agent;
     this.#folders = folders;
     this.#keeping = keeping;
     this.#instructions = instructions;
+    this.#output = output;
     this.#sentFile = join(folders.seat, 'instructions-sent.json');
   }
 
@@ -63,6 +73,7 @@ export class SessionBriefing {
     const instructions = agent.step
       ? undefined
       : await repositoryInstructions(folders, cliFiles(agent.type, cli, folders), cli.hidesFiles);
+    const output = rules && outputNote(seat, cli.hidesFiles);
     const { driver } = catalogRow(agent.type);
     // A process that stays alive would keep a step's task into the next step.
     const pinned = present([...(rules?.briefing ?? []), !staysAlive(agent.type) && rules?.task]);
@@ -70,7 +81,7 @@ export class SessionBriefing {
     // With `--bare`, Claude Code runs no hook.
     if (driver === 'codex' || (driver === 'claude' && !cli.args.includes('--bare'))) keeping = { by: driver };
     else {
-      const restore = writeContextFile(agent.type, cli, present([...pinned, instructions?.text]));
+      const restore = writeContextFile(agent.type, cli, present([...pinned, output, instructions?.text]));
       if (restore) keeping = { by: 'context-file', pinned, restore };
     }
     return new SessionBriefing(
@@ -78,6 +89,7 @@ export class SessionBriefing {
       keeping,
       { seat: seatFolder, cwd: folders.cwd, home: cli.env.HOME },
       instructions,
+      output,
     );
   }
 
@@ -93,7 +105,10 @@ export class SessionBriefing {
       case 'codex':
         return prompt;
       case 'claude':
-        return withParts(prompt, [this.#turnsSinceSent(session) === undefined && this.#instructions?.text]);
+        return withParts(prompt, [
+          !this.#hasFinishedTurn && this.#output,
+          this.#turnsSinceSent(session) === undefined && this.#instructions?.text,
+        ]);
       case 'context-file':
         return withParts(
           prompt,
@@ -101,10 +116,14 @@ export class SessionBriefing {
         );
       case 'repeating': {
         const isDue = (this.#turnsSinceSent(session) ?? 0) % REPEAT_EVERY_TURNS === 0;
-        return withParts(prompt, [...leftOut, this.#instructions?.[isDue && !rules?.short ? 'text' : 'pointer']]);
+        return withParts(prompt, [
+          ...leftOut,
+          this.#output,
+          this.#instructions?.[isDue && !rules?.short ? 'text' : 'pointer'],
+        ]);
       }
       case 'no-session':
-        return withInstructions(prompt, this.#agent, this.#instructions, rules);
+        return withInstructions(prompt, this.#agent, this.#instructions, rules, this.#output);
     }
   }
 
@@ -113,6 +132,7 @@ export class SessionBriefing {
     const parts = (rules?.briefing ?? []).map((part, index) => [`roomful_rule_${index + 1}`, part]);
     return {
       ...Object.fromEntries(parts),
+      ...(this.#output && { roomful_output: this.#output }),
       ...(rules?.task && { roomful_step: rules.task }),
       ...(this.#instructions && { repository_instructions: this.#instructions.text }),
     };
@@ -120,6 +140,7 @@ export class SessionBriefing {
 
   /** Notes that a turn has finished, so that its prompt is in the session, and undoes its changes to the rules. */
   record(session: string | undefined): void {
+    this.#hasFinishedTurn = true;
     try {
       if (this.#keeping.by === 'context-file') this.#keeping.restore();
       if (!session || !this.#instructions || !['claude', 'repeating'].includes(this.#keeping.by)) return;
@@ -149,10 +170,11 @@ function withInstructions(
   { command = [], args }: AgentConfig,
   instructions?: RepositoryInstructions,
   rules?: RoomRules,
+  output?: string,
 ): string {
   const choices = [!rules?.short && instructions?.text, instructions?.pointer];
   const isArgument = [...command, ...args].includes('{prompt}');
-  const prompts = present(choices).map((text) => withParts(prompt, [text]));
+  const prompts = [...present(choices), undefined].map((text) => withParts(prompt, [output, text]));
   return prompts.find((each) => !isArgument || fitsArgument(each)) ?? prompt;
 }
 

@@ -15,6 +15,7 @@ import { trustedCopy } from '../git/trusted-copy.ts';
 import type { SeatRequest } from '../host.ts';
 import { instructionFolders } from '../instructions/instruction-file.ts';
 import { roomPath } from '../room-path.ts';
+import { outputFolderOf } from '../workspace/output-folder.ts';
 import { workingFolder, workspaceOf } from '../workspace/room-folder.ts';
 import { hasUntrustedCode } from '../workspace/untrusted-code.ts';
 import { projectsOf, type RoomSandboxConfig, refuseWholeHome, roomSandbox, sharedHome } from './room-sandbox.ts';
@@ -50,6 +51,7 @@ export function resolveSeat(request: SeatRequest & { prompt?: string }, config: 
     untrusted: hasUntrustedCode(config.home, room),
     cwd,
     files: roomPath(config.home, room, 'files'),
+    outputFolder: outputFolderOf(config.home, room),
     values: prompt === undefined ? undefined : { prompt, output, role: role ?? agent.prompt },
     sandboxConfig: [
       config.sandbox,

@@ -8,9 +8,10 @@ import {
   type PermissionDecision,
   type PermissionPolicy,
 } from '../../agents/permissions/policy.ts';
+import type { ToolRequest } from '../../agents/permissions/requests.ts';
 import type { Clock } from '../../base/clock.ts';
 import type { SandboxDenials } from '../../process/sandbox/explain-denials.ts';
-import { type ChecklistItem, type PermissionRequest, type Usage } from '../../router/model/agent.ts';
+import { type ChecklistItem, type Usage } from '../../router/model/agent.ts';
 import type { Inquiry, InquiryAnswer, QuestionAnswer, QuestionSet } from '../../router/model/inquiry.ts';
 import { hostRequest } from '../../router/questions/permissions.ts';
 import { oneLine } from '../../router/text/format.ts';
@@ -124,7 +125,7 @@ export class RunningTurn extends StreamedReply implements TurnReporter {
     this.#inPlanMode = isOn;
   }
 
-  async ask(asked: PermissionRequest, withdrawn?: AbortSignal, onlyReads = false): Promise<PermissionDecision> {
+  async ask(asked: ToolRequest, withdrawn?: AbortSignal, onlyReads = false): Promise<PermissionDecision> {
     const { policy } = this.#options;
     const result = this.isPlanning
       ? await decideBeforePlan(policy, asked, { shown: this.#unapproved?.shown === true, onlyReads })
@@ -133,7 +134,7 @@ export class RunningTurn extends StreamedReply implements TurnReporter {
       if (result.allow && result.byRule) this.emit({ type: 'allowed' });
       return result;
     }
-    const request = 'allow' in result ? asked : result;
+    const { files: _, ...request } = 'allow' in result ? asked : result;
     return this.#waitForPerson((id) => ({ type: 'permission', id, request }), withdrawn);
   }
 

@@ -6,6 +6,7 @@ import type { TemplateValues } from '../../agents/drivers/exec/command-template.
 import { AgentError, OutOfTurnError } from '../../agents/failures.ts';
 import { type LaunchedAgent, launch, type StartingCli } from '../../agents/launch/launch.ts';
 import type { SeatIsolation } from '../../agents/launch/prepare-cli.ts';
+import type { OutputFolder } from '../../agents/permissions/output-files.ts';
 import type { PermissionPolicy } from '../../agents/permissions/policy.ts';
 import { type Clock, sleep } from '../../base/clock.ts';
 import { repositoryAround } from '../../base/paths.ts';
@@ -15,6 +16,7 @@ import type { SetupReport } from '../../router/model/repository-setup.ts';
 import type { Workspace } from '../../router/model/workspace.ts';
 import type { TurnRequest } from '../host.ts';
 import { type BriefedSeat, SessionBriefing } from '../instructions/session-briefing.ts';
+import { makeOutputFolder } from '../workspace/output-folder.ts';
 import { loadImages } from './load-images.ts';
 import type { RunningTurn } from './running-turn.ts';
 import { SeatSetup } from './setup-report.ts';
@@ -31,6 +33,7 @@ export interface ResolvedSeat extends Omit<PermissionPolicy, 'mayRead'>, Briefed
   session?: string;
   /** The folder of the room's attachments. */
   files: string;
+  outputFolder: OutputFolder;
   /** The values for the command's template, for a process that serves one turn. */
   values?: TemplateValues;
   /** The parts of the config that the seat's sandbox follows. */
@@ -64,6 +67,7 @@ export class SeatProcess {
   #started: LaunchedAgent | undefined;
   readonly #setup = new SeatSetup();
   #briefing: SessionBriefing | undefined;
+  #isOutputReplaced: (() => boolean) | undefined;
   /** The network hosts that the room has allowed. */
   readonly #allowedHosts = new Set<string>();
   /** Steering that came before the prompt had been sent. */
@@ -99,6 +103,7 @@ export class SeatProcess {
 
   canServe(wanted: ResolvedSeat, env: NodeJS.ProcessEnv): boolean {
     if (wanted.session !== this.#session || this.#started?.hasLostMount?.()) return false;
+    if (this.#started?.isOutdated?.() || this.#isOutputReplaced?.()) return false;
     const isSameSeat = FIXED_AT_LAUNCH.every((key) => isDeepStrictEqual(wanted[key], this.seat[key]));
     return isSameSeat && isDeepStrictEqual(env, this.#deps.env);
   }
@@ -162,6 +167,7 @@ export class SeatProcess {
     const log = this.#deps.log.child({ room: this.seat.room, seat: this.seat.seat });
     // A CLI takes no notice of a folder that appears after it has started.
     mkdirSync(this.seat.files, { recursive: true, mode: 0o700 });
+    this.#isOutputReplaced = makeOutputFolder(this.seat.outputFolder.path);
     const isolation = await this.seat.sandboxLayout();
     const ask = (host: string): Promise<boolean> => this.#mayReach(host);
     const beforeStart = async (cli: StartingCli): Promise<TemplateValues | undefined> => {
@@ -228,7 +234,15 @@ export class SeatProcess {
   }
 }
 
-const FIXED_AT_LAUNCH = ['agent', 'access', 'protection', 'cwd', 'sandboxConfig', 'changedSetup'] as const;
+const FIXED_AT_LAUNCH = [
+  'agent',
+  'access',
+  'protection',
+  'cwd',
+  'outputFolder',
+  'sandboxConfig',
+  'changedSetup',
+] as const;
 const INTERRUPT_MS = 1500;
 /** Enough to refresh a login and keep a connection open, and less than a CLI's instructions to its model. */
 const MAX_SENT_WHILE_IDLE = 16_000;

@@ -1,11 +1,13 @@
 import { type FileHandle, mkdir, open, readFile, rm, stat } from 'node:fs/promises';
 import { basename, extname, join, relative } from 'node:path';
+import { OUTPUT_VARIABLE } from '../../agents/permissions/output-files.ts';
 import { MAX_FILE_BYTES } from '../../router/model/chat.ts';
 import type { FileCopy, SensitiveReason } from '../../router/model/file-copies.ts';
 import { TOO_LARGE } from '../../router/text/format.ts';
 import type { HostFiles, RoomFolder } from '../host.ts';
 import { roomPath } from '../room-path.ts';
-import { type WorkspaceFile, withWorkspaceFile } from './workspace-file.ts';
+import { locateFile, outputPath } from './output-folder.ts';
+import { type WorkspaceFile, withOutputFile, withWorkspaceFile } from './workspace-file.ts';
 
 /** The formats that every vendor's models read. */
 const IMAGES = ['image/png', 'image/jpeg', 'image/gif', 'image/webp'];
@@ -28,15 +30,19 @@ export function localFiles(
       return { name: basename(path), path, ...(IMAGES.includes(image) && { image }) };
     },
 
-    async collect(site, path) {
-      const copy = await withWorkspaceFile(workingFolder(site), path, async (file): Promise<FileCopy> => {
+    async collect(site, written) {
+      const output = outputPath(home, site.room);
+      const { path, isOutput } = locateFile(written, output, () => workingFolder(site));
+      const withFile = isOutput ? withOutputFile : withWorkspaceFile;
+      const copy = await withFile(isOutput ? output : workingFolder(site), path, async (file): Promise<FileCopy> => {
         const { handle, stats, folder, wanted, real } = file;
         if (stats.size > MAX_FILE_BYTES) throw new Error(TOO_LARGE);
         if (stats.size === 0) throw new Error('is empty.');
         const doubt = await approvalReason(site, file);
         const sent = roomPath(home, site.room, 'sent');
         const kept = await write(sent, basename(wanted), handle.createReadStream({ autoClose: false }));
-        const held = doubt && { doubt, source: relative(folder, real), bytes: (await stat(kept)).size };
+        const source = join(isOutput ? `$${OUTPUT_VARIABLE}` : '', relative(folder, real));
+        const held = doubt && { doubt, source, bytes: (await stat(kept)).size };
         return { name: safeName(basename(wanted)), path: basename(kept), ...(held && { held }) };
       });
       if (!copy) throw new Error('does not exist.');

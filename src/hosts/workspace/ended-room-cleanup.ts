@@ -9,6 +9,7 @@ import { RECORD_FORMAT, readRecord } from '../git/room-record.ts';
 import { openRecordedRepository, type RepositoryOptions } from '../git/room-repository.ts';
 import { removeStaleLocks } from '../git/worktree-registration.ts';
 import { roomPath } from '../room-path.ts';
+import { removeUnusedOutput } from './output-folder.ts';
 
 /** Removes what ended rooms leave on this machine, except what anyone still needs. */
 export class RoomCleanup {
@@ -40,6 +41,7 @@ export class RoomCleanup {
       // The shared home holds what `setup` fetched, and `setup` runs again in a new worktree.
       if (!kept) await removeFolder(roomPath(this.#options().home, room, 'home'));
       await removeFolder(roomPath(this.#options().home, room, 'trusted'));
+      await removeUnusedOutput(this.#options().home, room);
       return { kept };
     });
   }

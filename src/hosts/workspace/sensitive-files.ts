@@ -10,7 +10,8 @@ import { bytesOf } from '../git/run-git.ts';
 import { isVersionedOrCreated } from '../git/versions/created-files.ts';
 import type { RoomFolder } from '../host.ts';
 import { roomPath } from '../room-path.ts';
-import { hasOwnFolder, refuseOwnFile } from './room-folder.ts';
+import { isOlderThanFolder } from './output-folder.ts';
+import { hasOwnFolder, refuseOwnFile, workingFolder } from './room-folder.ts';
 import { IN_GIT, isInGit, type WorkspaceFile } from './workspace-file.ts';
 
 const SECRET_NAMES = [
@@ -30,15 +31,20 @@ export async function approvalReason(
   file: WorkspaceFile,
   options: RepositoryOptions,
 ): Promise<SensitiveReason | undefined> {
-  const { folder, wanted, real, stats } = file;
+  const { folder, wanted, real, stats, isOutput } = file;
   refuseOwnFile(real, folder, options);
   const { store } = (await openRecordedRepository(site.room, options)) ?? {};
-  const link = stats.nlink > 1 && (await findInGit(stats, folder, store?.paths.repository.commonDir));
+  const link =
+    stats.nlink > 1 &&
+    (await findInGit(stats, isOutput ? workingFolder(site, options) : folder, store?.paths.repository.commonDir));
   if (link === 'found') throw new Error(IN_GIT);
   if (link === 'unknown') return 'linked';
   // All that is in a room's own folder was made by that room.
   if (hasOwnFolder(site)) return undefined;
   if ([wanted, real].some((path) => looksSecret(relative(folder, path)))) return 'secret';
+  if (isOutput && link) return 'linked';
+  // Before it was moved, it may have had a secret's name.
+  if (isOutput) return isOlderThanFolder(stats, folder) ? 'ignored' : undefined;
   if (store) {
     if (await isVersionedOrCreated(store, bytesOf(relative(store.paths.top, real)), stats)) return undefined;
     return link ? 'linked' : 'ignored';

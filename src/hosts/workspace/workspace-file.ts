@@ -2,17 +2,18 @@ import { constants, existsSync, type Stats } from 'node:fs';
 import { type FileHandle, realpath } from 'node:fs/promises';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { openWithoutLinks } from '../../base/open-without-links.ts';
-import { contains } from '../../base/paths.ts';
+import { contains, resolveLinks } from '../../base/paths.ts';
 
 /** An open file in a room's folder. `stats` are those of the handle, and `real` is where it was opened. */
 export interface WorkspaceFile {
   handle: FileHandle;
   stats: Stats;
-  /** The real path of the room's folder. */
+  /** The real path of the room's folder, or of its output folder. */
   folder: string;
   /** The full path as it was asked for, which may lead through links. */
   wanted: string;
   real: string;
+  isOutput?: boolean;
 }
 
 export const IN_GIT = "is one of git's own files, which Roomful never passes on.";
@@ -42,6 +43,19 @@ export async function withWorkspaceFile<Result>(
   } finally {
     await handle.close();
   }
+}
+
+/** Does the same for a full path in the output folder, where no link is followed. */
+export async function withOutputFile<Result>(
+  folder: string,
+  path: string,
+  use: (file: WorkspaceFile) => Promise<Result>,
+): Promise<Result | undefined> {
+  const refusal = new Error('is a link, or behind one. Roomful follows none in the output folder.');
+  if (resolveLinks(resolve(path)).links.length > 0) throw refusal;
+  return withWorkspaceFile(folder, path, (file) =>
+    file.real === file.wanted ? use({ ...file, isOutput: true }) : Promise.reject(refusal),
+  );
 }
 
 /** Whether a file is in git's own folder, even under another name, as in a bare repository or a renamed `.git`. */

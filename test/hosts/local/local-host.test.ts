@@ -156,6 +156,7 @@ describe.concurrent('seats', () => {
       'LANG',
       'PATH',
       'ROOMFUL_AGENT',
+      'ROOMFUL_OUTPUT',
       'ROOMFUL_PROCESS',
       'ROOMFUL_ROOM',
     ]);

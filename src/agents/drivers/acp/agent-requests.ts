@@ -1,6 +1,7 @@
 import type { RequestPermissionRequest, RequestPermissionResponse } from '@agentclientprotocol/sdk';
 import { z } from 'zod';
 import { areAttachments } from '../../permissions/ordinary-files.ts';
+import { areInOutput } from '../../permissions/output-files.ts';
 import type { DriverContext, TurnReporter } from '../driver.ts';
 import { OpenRequests } from '../open-requests.ts';
 import { geminiMcpRequest, geminiMcpTool, isGeminiPlan, readGeminiPlan, writesGeminiPlan } from './gemini-requests.ts';
@@ -72,7 +73,7 @@ export class AcpRequests {
   }
 
   async #decide(call: AcpToolCall, meta: unknown, turn: TurnReporter, withdrawn: AbortSignal): Promise<boolean> {
-    const { row, cwd, env, files } = this.#context;
+    const { row, cwd, env, files, outputFolder } = this.#context;
     const isGemini = row.usageInFiles === true;
     const read = this.#meter.read?.();
     const mcp = geminiMcpTool(meta);
@@ -86,7 +87,8 @@ export class AcpRequests {
     if (plan) return this.#showPlan(plan, turn, withdrawn);
     const paths = call.kind === 'read' ? (call.locations ?? []).map(({ path }) => path) : [];
     const onlyReads = ['read', 'search', 'fetch', 'think'].includes(call.kind ?? '');
-    return areAttachments(files, paths) || (await turn.ask(acpRequest(call, cwd), withdrawn, onlyReads)).allow;
+    if (areAttachments(files, paths) || areInOutput(outputFolder, paths)) return true;
+    return (await turn.ask(acpRequest(call, cwd), withdrawn, onlyReads)).allow;
   }
 
   async #showPlan(markdown: string | undefined, turn: TurnReporter, withdrawn: AbortSignal): Promise<boolean> {

@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { singleQuoted } from '../../../base/invocation.ts';
-import type { PermissionRequest } from '../../../router/model/agent.ts';
 import { deletedFileDiff, diffOf } from '../../permissions/edit-diff.ts';
 import {
   commandRequest,
@@ -10,6 +9,7 @@ import {
   fieldLines,
   shortPath,
   type ToolFields,
+  type ToolRequest,
   toolRequest,
   withReason,
 } from '../../permissions/requests.ts';
@@ -82,7 +82,7 @@ export function mergeToolCall(earlier: AcpToolCall | undefined, update: AcpToolC
   };
 }
 
-export function acpRequest(toolCall: AcpToolCall, cwd: string): PermissionRequest {
+export function acpRequest(toolCall: AcpToolCall, cwd: string): ToolRequest {
   const call = groupContent(toolCall);
   const isEdit = ['edit', 'delete', 'move'].includes(call.kind);
   const known = call.kind === 'execute' ? asCommand(call, cwd) : isEdit ? asEdit(call, cwd) : undefined;
@@ -105,7 +105,7 @@ function groupContent({ kind, title, rawInput, locations, content }: AcpToolCall
   };
 }
 
-function asCommand(call: GroupedCall, workspace: string): PermissionRequest | undefined {
+function asCommand(call: GroupedCall, workspace: string): ToolRequest | undefined {
   const { title, input, paths, diffs, notes, otherParts } = call;
   const extraFields = (line: string, folder?: string | null): ToolFields => ({
     'other content': [...diffs, ...otherParts],
@@ -161,7 +161,7 @@ function quoted(word: string): string {
 function asEdit(
   { kind, title, input, paths, diffs, notes, otherParts }: GroupedCall,
   cwd: string,
-): PermissionRequest | undefined {
+): ToolRequest | undefined {
   const entries = Object.entries(fields.safeParse(input ?? {}).data ?? { input });
   // Droid names the file only in the input, and Copilot gives the diff there.
   const named = entries.flatMap(([name, value]) => (PATH_FIELD.test(name) && typeof value === 'string' ? [value] : []));
@@ -210,7 +210,7 @@ function asEdit(
   return { ...request, detail: detail.join('\n') };
 }
 
-function asTool({ kind, title, input, paths, diffs, notes, otherParts }: GroupedCall): PermissionRequest {
+function asTool({ kind, title, input, paths, diffs, notes, otherParts }: GroupedCall): ToolRequest {
   const request = toolRequest(title, input ?? (notes.length > 0 ? notes : undefined));
   const others = fieldLines({
     kind: ['delete', 'move', 'execute'].includes(kind) ? kind : undefined,

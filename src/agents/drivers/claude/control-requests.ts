@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { type AgentQuestion, valuesOf } from '../../../router/model/inquiry.ts';
 import { CLAUDE_QUESTION_TOOL } from '../../catalog/main-clis.ts';
+import { areInOutput } from '../../permissions/output-files.ts';
 import { isPlanFile } from '../../permissions/plan-files.ts';
 import { isReadingCommand } from '../../permissions/policy.ts';
 import type { DriverContext, TurnReporter } from '../driver.ts';
@@ -15,7 +16,10 @@ type ToolAnswer = { behavior: 'allow'; updatedInput: object } | { behavior: 'den
 /** Tools that change nothing by themselves. A subagent's own calls are asked about. */
 const READING_TOOLS = ['Read', 'Grep', 'Glob', 'WebFetch', 'WebSearch', 'Task', 'Agent', 'Skill'];
 
-/** At `full`, and in its own sandbox at `auto`, Claude Code would use these without asking, even while it plans. */
+/**
+ * At `full`, and in its own sandbox at `auto`, Claude Code would use these without asking, even while it plans. At
+ * `read-only`, a hook of the user's could allow them.
+ */
 export const PLAN_GATE_HOOK = { matcher: '^(Bash|Edit|Write|NotebookEdit|mcp__.*)$', hookCallbackIds: ['plan-gate'] };
 
 /** Answers Claude Code's requests: for leave to use a tool, for answers, and for the approval of a plan. */
@@ -61,7 +65,10 @@ export class ClaudeRequests {
 
   async #answerOf(request: Request, turn: TurnReporter, withdrawn: AbortSignal): Promise<object | undefined> {
     if (request.subtype === 'can_use_tool') return this.#useTool(request, turn, withdrawn);
-    if (request.subtype === 'hook_callback') return askWhilePlanning(request.input, turn);
+    if (request.subtype === 'hook_callback')
+      return this.#context.access === 'read-only'
+        ? refuseChanges(request.input, turn, this.#context.cwd)
+        : askWhilePlanning(request.input, turn);
     if (request.subtype !== 'elicitation') {
       turn.blocked([unsupportedNote(request.subtype)]);
       return undefined;
@@ -71,12 +78,12 @@ export class ClaudeRequests {
   }
 
   async #useTool(request: Request, turn: TurnReporter, withdrawn: AbortSignal): Promise<ToolAnswer> {
-    const { cwd, env } = this.#context;
+    const { cwd, env, outputFolder } = this.#context;
     const { tool_name: name, input } = request;
     if (name === CLAUDE_QUESTION_TOOL) return askQuestions(input, turn, withdrawn);
     if (name === 'ExitPlanMode') return showPlan(input, turn, withdrawn);
     const asked = claudeRequest(name, input, cwd, request);
-    if (this.#mode === 'plan' && asked.kind === 'edit') {
+    if (this.#mode === 'plan' && asked.kind === 'edit' && !areInOutput(outputFolder, asked.files)) {
       // Claude Code leaves it to whoever is asked to keep it from editing while it plans.
       const isPlan = name !== 'NotebookEdit' && isPlanFile(env.CLAUDE_CONFIG_DIR, PLAN_FILE, String(input.file_path));
       return isPlan ? allow(input) : deny('Only the plan file can be changed until a plan is approved.');
@@ -95,6 +102,17 @@ async function askWhilePlanning(input: Request['input'], turn: TurnReporter): Pr
   const command = bashCall.safeParse(input).data?.tool_input.command;
   if (command !== undefined && (await isReadingCommand(command))) return {};
   return { hookSpecificOutput: { hookEventName: 'PreToolUse', permissionDecision: 'ask' } };
+}
+
+const toolCall = z.object({ tool_name: z.string(), tool_input: z.record(z.string(), z.unknown()) });
+
+/** A read-only turn has the tools that write for the output folder alone. This hook's refusal outranks any setting. */
+async function refuseChanges(input: Request['input'], turn: TurnReporter, cwd: string): Promise<object> {
+  const { tool_name: name = '', tool_input: fields = {} } = toolCall.safeParse(input).data ?? {};
+  const decision = await turn.ask(claudeRequest(name, fields, cwd));
+  if (decision.allow) return {};
+  const refusal = { permissionDecision: 'deny', permissionDecisionReason: decision.reason };
+  return { hookSpecificOutput: { hookEventName: 'PreToolUse', ...refusal } };
 }
 
 const optionalText = z.string().optional().catch(undefined);

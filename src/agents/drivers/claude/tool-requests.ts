@@ -1,7 +1,6 @@
 import { resolve } from 'node:path';
 import { z } from 'zod';
 import { contains, realPath } from '../../../base/paths.ts';
-import type { PermissionRequest } from '../../../router/model/agent.ts';
 import { hostRequest } from '../../../router/questions/permissions.ts';
 import { replacementDiff, wholeFileDiff } from '../../permissions/edit-diff.ts';
 import {
@@ -9,6 +8,7 @@ import {
   editRequest,
   mcpRequest,
   shortPath,
+  type ToolRequest,
   toolRequest,
   withReason,
 } from '../../permissions/requests.ts';
@@ -34,7 +34,7 @@ export function claudeToolTitle(name: string, input: Input, cwd: string): string
 }
 
 /** A tool that is unknown, or whose input is not as expected, is shown with all of its input. */
-export function claudeRequest(name: string, input: Input, cwd: string, about: AboutCall = {}): PermissionRequest {
+export function claudeRequest(name: string, input: Input, cwd: string, about: AboutCall = {}): ToolRequest {
   const mcp = mcpToolOf(name, about.mcp_server?.name);
   const request = mcp ? mcpRequest(...mcp, input) : (knownRequest(name, input, cwd) ?? toolRequest(name, input));
   // The warning comes first, so that a long reason cannot push it out.
@@ -56,11 +56,9 @@ function mcpToolOf(name: string, server?: string): [server: string, tool: string
   return named && tool ? [server ?? named, tool] : undefined;
 }
 
-function knownRequest(name: string, input: Input, cwd: string): PermissionRequest | undefined {
-  const read = <Shape>(
-    schema: z.ZodType<Shape>,
-    make: (fields: Shape) => PermissionRequest,
-  ): PermissionRequest | undefined => schema.transform(make).safeParse(input).data;
+function knownRequest(name: string, input: Input, cwd: string): ToolRequest | undefined {
+  const read = <Shape>(schema: z.ZodType<Shape>, make: (fields: Shape) => ToolRequest): ToolRequest | undefined =>
+    schema.transform(make).safeParse(input).data;
   switch (name) {
     case 'Bash':
       return read(bash, ({ command, description, ...rest }) =>
@@ -84,6 +82,8 @@ function knownRequest(name: string, input: Input, cwd: string): PermissionReques
       return read(notebookEdit, ({ notebook_path: path }) =>
         editRequest(cwd, [{ path, diff: JSON.stringify(input, undefined, 2) }]),
       );
+    case 'Read':
+      return { ...toolRequest(name, input), files: [textOf(input.file_path)] };
     default:
       return undefined;
   }

@@ -19,7 +19,7 @@ import { CodexUsage } from './usage.ts';
 /** Drives one thread of `codex app-server`. */
 export function createDriver(context: DriverContext): CliDriver {
   const { agent, access, confinement, child, cwd, env, session, source, log } = context;
-  const level = accessSettings(access, confinement.kind, readsRoomFolder(context));
+  const level = accessSettings(access, confinement.kind, readsRoomFolder(context), context.outputFolder !== undefined);
   let threadId = '';
   let running: TurnState | undefined;
   const usage = new CodexUsage(source);
@@ -186,14 +186,16 @@ function accessSettings(
   access: Access,
   protection: Protection,
   readsFolder: boolean,
+  hasOutput: boolean,
 ): { thread: object; turn?: object } {
   const asks = access === 'ask' || access === 'edit';
   const unasked = granularPolicy(access !== 'read-only');
   if (readsFolder) return { thread: { sandbox: 'danger-full-access', approvalPolicy: unasked } };
+  const toOutput = hasOutput ? { permissions: 'roomful-output' } : undefined;
   // Codex's permission profiles take the place of a sandbox mode.
   if (protection === 'cli') {
     const thread = { approvalPolicy: access === 'read-only' ? unasked : 'on-request' };
-    return { thread, ...(access === 'auto' && { turn: { permissions: 'roomful-write' } }) };
+    return { thread, turn: access === 'auto' ? { permissions: 'roomful-write' } : toOutput };
   }
   // Codex's own sandbox cannot start inside Roomful's, whose mounts set the level.
   if (protection === 'sandbox' || access === 'auto' || access === 'full') {
@@ -201,7 +203,7 @@ function accessSettings(
     return { thread, turn: { sandboxPolicy: { type: 'dangerFullAccess' } } };
   }
   // `workspace-write` would let any command change the workspace unasked, which is wider than `edit`.
-  return { thread: { sandbox: 'read-only', approvalPolicy: asks ? 'on-request' : unasked } };
+  return { thread: { sandbox: 'read-only', approvalPolicy: asks ? 'on-request' : unasked }, turn: toOutput };
 }
 
 /**

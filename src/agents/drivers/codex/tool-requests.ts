@@ -1,4 +1,3 @@
-import type { PermissionRequest } from '../../../router/model/agent.ts';
 import { deletedFileDiff, wholeFileDiff } from '../../permissions/edit-diff.ts';
 import {
   commandRequest,
@@ -6,6 +5,7 @@ import {
   type FileEdit,
   pathInLine,
   type ToolFields,
+  type ToolRequest,
   toolRequest,
   withReason,
 } from '../../permissions/requests.ts';
@@ -28,7 +28,7 @@ export function codexRequest(
   params: unknown,
   announced: Map<string, CodexChange[]>,
   cwd: string,
-): PermissionRequest {
+): ToolRequest {
   const { itemId, kind, command, cwd: folder, reason, grantRoot, ...others } = codexApproval.parse(params);
   const { networkApprovalContext, ...rest } = withoutBookkeeping(others);
   const [changes, network] = [announced.get(itemId), networkApprovalContext ?? undefined];
@@ -43,10 +43,7 @@ export function codexRequest(
 }
 
 /** What is granted holds for every later command of the turn, in Codex's own sandbox. */
-export function permissionsRequest(
-  { permissions, cwd: folder, reason }: CodexPermissions,
-  cwd: string,
-): PermissionRequest {
+export function permissionsRequest({ permissions, cwd: folder, reason }: CodexPermissions, cwd: string): ToolRequest {
   const request = toolRequest('permissions', { ...permissions, ...(folder && folder !== cwd && { cwd: folder }) });
   return withReason({ ...request, action: 'have more permissions for the rest of this turn' }, reason);
 }
