@@ -1,6 +1,16 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync, truncateSync, writeFileSync } from 'node:fs';
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  realpathSync,
+  symlinkSync,
+  truncateSync,
+  writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import { describe, test } from 'vitest';
+import { startRepositoryWorld } from '../support/repository-world.ts';
 import { until } from '../support/wait.ts';
 import { PLATFORMS, startWorld } from '../support/world.ts';
 
@@ -35,6 +45,31 @@ describe.concurrent.each(PLATFORMS)('files on $platform', ({ startFake }) => {
       files.map(({ content }) => Buffer.from(content).toString('hex')).sort(),
     );
     for (const prompt of prompts) for (const path of paths) t.expect(prompt).toContain(path);
+  });
+
+  test('a result is written unasked and posted, with no check and no offer to commit', async (t) => {
+    const agents = { claude: {}, gemini: { access: 'read-only' } };
+    const workspace = { worktree: true, check: 'false' };
+    const { world } = await startRepositoryWorld(t, { startFake, workspace, config: { agents } });
+    world.clis.script('claude', ['Which columns? [NEXT: human]']);
+    world.mention('claude: list the commits');
+    const [, output] = /output folder is "(.+?)"/.exec(await world.prompt('claude'));
+    t.expect(output.startsWith(realpathSync(world.host.home))).toBe(true);
+    await world.post('Which columns?');
+
+    const result = (name: string) => ({ edit: join(output, name), content: `in ${name}\n` });
+    world.clis.script('claude', [result('a.csv'), 'Listed. [FILE: $ROOMFUL_OUTPUT/a.csv] [NEXT: gemini]']);
+    world.clis.script('gemini', [result('b.csv'), 'Counted. [FILE: b.csv] [DONE]']);
+    world.say('claude: only the subject');
+    await until(() => uploads(world).length === 2);
+    await world.status();
+
+    t.expect(uploads(world).map(({ name, content }) => [name, String(content)])).toEqual([
+      ['a.csv', 'in a.csv\n'],
+      ['b.csv', 'in b.csv\n'],
+    ]);
+    t.expect(world.posts().filter(({ text }) => /wants to|check (failed|passed)|commit\?/i.test(text))).toEqual([]);
+    t.expect(world.posts().flatMap(({ buttons }) => buttons)).not.toContain('Commit');
   });
 
   test('a sign-in page, a missing file and one over the limit never reach an agent, and the sender is told', async (t) => {

@@ -102,7 +102,9 @@ async function takeTurn(sessionId, [{ text }, ...pictures]) {
   async function ask(call) {
     const toolCall = begin(call);
     const policy = flag('--admin-policy') ? readFileSync(flag('--admin-policy'), 'utf8') : '';
-    if (policy.includes('toolName = "*"\ndecision = "deny"')) return { allowed: false };
+    const tool = { edit: 'write_file', execute: 'run_shell_command' }[call.kind];
+    const isAsked = tool && new RegExp(`"${tool}".*\\ndecision = "ask_user"`).test(policy);
+    if (!isAsked && policy.includes('toolName = "*"\ndecision = "deny"')) return { allowed: false };
     if (mode === 'yolo') return { allowed: true };
     const params = { sessionId, options: OPTIONS, toolCall: isGemini ? toolCall : { toolCallId: toolCall.toolCallId } };
     const answer = await request('session/request_permission', params);
