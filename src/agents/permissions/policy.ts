@@ -1,4 +1,4 @@
-import type { Access, PermissionRequest, Protection } from '../../router/model/agent.ts';
+import type { Access, Protection } from '../../router/model/agent.ts';
 import { isCommandAllowed } from './allow-commands.ts';
 import { isOutputCommand } from './output-commands.ts';
 import { areInOutput, type OutputFolder } from './output-files.ts';
