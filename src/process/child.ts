@@ -18,6 +18,7 @@ interface ChildOptions {
   env: Record<string, string>;
   /** The value of `MARK_VARIABLE` in `env`. */
   mark?: string;
+  inTerminal?: boolean;
   clock: Clock;
   log: Logger;
 }
@@ -47,7 +48,16 @@ export class Child {
 
   constructor(options: ChildOptions) {
     const { name, file, args, cwd, env, clock, log } = options;
-    const subprocess = execa(file, args, { cwd, env, extendEnv: false, detached: true, buffer: false, reject: false });
+    const stdio = options.inTerminal ? 'inherit' : 'pipe';
+    const subprocess = execa(file, args, {
+      cwd,
+      env,
+      stdio,
+      extendEnv: false,
+      detached: true,
+      buffer: false,
+      reject: false,
+    });
     this.#options = options;
     this.#process = subprocess;
     this.pid = subprocess.pid;
@@ -55,10 +65,10 @@ export class Child {
     this.broken = this.#failure.promise;
     this.broken.catch(() => {});
 
-    const outputs = [subprocess.stdout, subprocess.stderr];
+    const outputs = [subprocess.stdout, subprocess.stderr].filter((output) => output !== null);
     for (const output of outputs) output.setEncoding('utf8').on('data', () => this.onActivity?.());
-    subprocess.stdout.on('data', (text: string) => this.#count('output', text));
-    subprocess.stderr.on('data', (text: string) => this.#count('noise', text));
+    subprocess.stdout?.on('data', (text: string) => this.#count('output', text));
+    subprocess.stderr?.on('data', (text: string) => this.#count('noise', text));
     this.#eachLine(subprocess.stderr, MAX_ERROR_LINE_LENGTH, (raw) => {
       const line = stripVTControlCharacters(raw).trimEnd();
       log.debug({ line }, 'The agent wrote to stderr');
@@ -166,7 +176,7 @@ export class Child {
   }
 
   /** A line that is too long is dropped whole, where readline would hold any length in memory. */
-  #eachLine(stream: Readable, maxLength: number, listener: (line: string) => void, tooLong?: () => void): void {
+  #eachLine(stream: Readable | null, maxLength: number, listener: (line: string) => void, tooLong?: () => void): void {
     let line: string | undefined = '';
     const flush = (): void => {
       const whole = line;
@@ -174,7 +184,7 @@ export class Child {
       if (whole?.trim()) listener(whole);
     };
     this.#flushes.push(flush);
-    stream.on('data', (chunk: string) => {
+    stream?.on('data', (chunk: string) => {
       for (const [index, piece] of chunk.split('\n').entries()) {
         if (index > 0) flush();
         if (line === undefined) continue;

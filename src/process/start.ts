@@ -29,6 +29,10 @@ export interface StartOptions {
   startHooks?: Sandbox['startHooks'];
   /** A folder for this process alone, which the sandbox does not show. The caller removes it. */
   folder: string;
+  /** The value of `MARK_VARIABLE`, where another process must know it beforehand. */
+  mark?: string;
+  /** The process uses this one's terminal, in place of pipes. */
+  inTerminal?: boolean;
   clock: Clock;
   log: Logger;
 }
@@ -64,10 +68,9 @@ export async function startProcess(options: StartOptions): Promise<StartedProces
 
 /** Adds to `releases` whatever must be undone when the process has ended, or has failed to start. */
 async function start(options: StartOptions, releases: (() => void)[]): Promise<StartedProcess> {
-  const { file, args, cwd, sandbox, folder, clock, log } = options;
-  const mark = randomUUID();
+  const { file, args, cwd, sandbox, folder, mark = randomUUID(), inTerminal, clock, log } = options;
   const env = { ...options.env, [MARK_VARIABLE]: mark };
-  const common = { name: basename(file), cwd, mark, clock, log };
+  const common = { name: basename(file), cwd, mark, inTerminal, clock, log };
   if (!sandbox) return { mark, child: new Child({ ...common, file, args, env }) };
 
   const bubblewrap = findBubblewrap(sandbox.hostEnv, clock.monotonic());

@@ -85,6 +85,12 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
       },
     ],
     settings: () => import('../settings/claude.ts'),
+    terminal: {
+      args: [],
+      // Its agent view leaves sessions running in the background.
+      env: { CLAUDE_CODE_DISABLE_AGENT_VIEW: '1', DISABLE_AUTOUPDATER: '1' },
+      cli: () => import('../terminal/claude.ts'),
+    },
     ignoredHosts: ['api.anthropic.com', 'statsig.anthropic.com', '*.datadoghq.com', 'downloads.claude.ai'],
     confinesItself: true,
     helperProcesses: /^\S*socat UNIX-LISTEN:/,
@@ -121,6 +127,14 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
       },
     ],
     settings: () => import('../settings/codex.ts'),
+    terminal: {
+      args: ['--no-daemon'],
+      resumeCommand: ['resume'],
+      modelFlag: '--model',
+      // Its screen fetches announcements from there.
+      ignoredHosts: ['raw.githubusercontent.com'],
+      cli: () => import('../terminal/codex.ts'),
+    },
     ignoredHosts: ['chatgpt.com', '*.chatgpt.com', 'api.openai.com'],
     confinesItself: true,
     ownSandbox: { needs: [], probe: ['codex', 'sandbox', '--', 'true'] },
@@ -155,6 +169,11 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
       },
     ],
     settings: () => import('../settings/gemini.ts'),
+    terminal: {
+      args: ['--approval-mode', 'default'],
+      resumeFlag: '--resume',
+      cli: () => import('../terminal/gemini.ts'),
+    },
     ignoredHosts: ['play.googleapis.com'],
     confinesItself: true,
     variables:

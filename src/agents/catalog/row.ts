@@ -2,6 +2,7 @@ import type { Access } from '../../router/model/agent.ts';
 import type { CliFolder } from '../launch/cli-folder.ts';
 import type { ThrottleLog } from '../launch/throttle-log.ts';
 import type { CliSetup, CliSetupContext } from '../settings/cli-setup.ts';
+import type { TerminalCli } from '../terminal/terminal-cli.ts';
 
 /** The arguments and settings that put a CLI at one access level. `decideByPolicy` settles its requests. */
 export interface LevelOptions {
@@ -44,6 +45,10 @@ export interface CatalogRow {
   folders?: readonly CliFolder[];
   /** Loads the module that sets the CLI up from the user's and the repository's settings. */
   settings?: () => Promise<{ setUp: (context: CliSetupContext) => CliSetup }>;
+  /** How `roomful takeover` opens the CLI's own screen: what differs from a turn's command line, and the rest. */
+  terminal?: Pick<CatalogRow, 'args' | 'env' | 'modelFlag' | 'resumeFlag' | 'resumeCommand' | 'ignoredHosts'> & {
+    cli: () => Promise<{ terminalCli: TerminalCli }>;
+  };
   /** The vendor's model and login endpoints. */
   hosts?: readonly string[];
   /** Hosts that the CLI calls by itself and can do without. The sandbox refuses them with no question. */

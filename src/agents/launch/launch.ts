@@ -4,7 +4,7 @@ import { withoutChatTokens } from '../../process/environment.ts';
 import { findProgram, foldersOnPath, isExecutable } from '../../process/find-program.ts';
 import { writePrivateFile } from '../../process/private-file.ts';
 import type { AskHost } from '../../process/sandbox/sandbox.ts';
-import { type StartedProcess, startProcess } from '../../process/start.ts';
+import { type StartedProcess, type StartOptions, startProcess } from '../../process/start.ts';
 import type { AgentConfig } from '../agent.ts';
 import { type CatalogRow, catalogRow, levelOptions } from '../catalog/catalog.ts';
 import type { LevelOptions } from '../catalog/row.ts';
@@ -17,7 +17,7 @@ import {
 } from '../drivers/exec/command-template.ts';
 import { AgentError } from '../failures.ts';
 import { inheritedVariables } from './environment.ts';
-import { prepareCli, type SeatIsolation } from './prepare-cli.ts';
+import { type PrepareOptions, prepareCli, type SeatIsolation } from './prepare-cli.ts';
 import { refuseStartupFiles } from './startup-files.ts';
 import { watchForThrottle } from './throttle-log.ts';
 
@@ -141,24 +141,53 @@ export function spawnCli(options: LaunchOptions, args: readonly string[]): Promi
   return start(options, async () => [...(options.agent.command?.slice(1) ?? []), ...args], {});
 }
 
-async function start(
+/** Works out how to start an agent's own interactive CLI, confined as its turns are. */
+export async function planInTerminal(options: LaunchOptions): Promise<PlannedStart> {
+  const row = catalogRow(options.agent.type);
+  if (!row.terminal) throw new Error(`${options.agent.type} cannot be opened in a terminal.`);
+  const { terminalCli } = await row.terminal.cli();
+  const level = levelOptions(row, options.access);
+  const { before, after } = commandLine(options, undefined, { ...row, ...row.terminal }, level);
+  const added = before.filter((_, index) => index > 0 && before[index - 1] === row.folderFlag);
+  const argsFor = async (cli: StartingCli): Promise<string[]> => {
+    await options.beforeStart?.(cli);
+    return [...before, ...cli.args, ...after];
+  };
+  return plan(options, argsFor, { ...level?.env, ...row.terminal.env }, (setup, context) =>
+    terminalCli.adjust(setup, context, added),
+  );
+}
+
+type PlannedStart = { start: StartOptions } & Pick<LaunchedAgent, 'hidesFiles' | 'repository'> &
+  Pick<DriverContext, 'env' | 'source' | 'usageLog' | 'servers'>;
+
+async function start(...args: Parameters<typeof plan>): Promise<StartedProcess & Omit<PlannedStart, 'start'>> {
+  const { start: options, ...planned } = await plan(...args);
+  return { ...(await startProcess(options)), ...planned };
+}
+
+async function plan(
   options: LaunchOptions,
   argsFor: (cli: StartingCli) => Promise<string[]>,
   variables: Record<string, string>,
-): Promise<Omit<LaunchedAgent, 'driver'> & Pick<DriverContext, 'env' | 'source' | 'usageLog' | 'servers'>> {
+  adjust?: PrepareOptions['adjust'],
+): Promise<PlannedStart> {
   const { agent, access, cwd, room, folder, isolation, ask, clock, log } = options;
   const file = findExecutable(agent, options.env);
   if (isolation.confinement.kind === 'refused') throw isolation.confinement.refusal();
   const own = agentVariables(agent, options.env);
-  const prepared = await prepareCli({ agent, access, cwd, file, env: own, scratch: scratchOf(options) }, isolation);
+  const prepared = await prepareCli(
+    { agent, access, cwd, file, env: own, scratch: scratchOf(options), adjust },
+    isolation,
+  );
   const env = { ...own, ...variables, ...prepared.env, ROOMFUL_AGENT: '1', ...(room && { ROOMFUL_ROOM: room }) };
   const sandbox = prepared.sandbox && { ...prepared.sandbox, ask };
   const startHooks = isolation.confinement.kind === 'none' ? [] : isolation.sandbox.startHooks;
   const args = await argsFor({ ...prepared, env, sandboxed: sandbox !== undefined });
-  const started = await startProcess({ startHooks, file, args, cwd, env, sandbox, folder, clock, log });
+  const start = { startHooks, file, args, cwd, env, sandbox, folder, clock, log };
   const { endpoints, hidesFiles, usageLog, repository, servers } = prepared;
   const source = { model: agent.model, endpoints, vendor: catalogRow(agent.type).vendor };
-  return { ...started, env, source, usageLog, hidesFiles, repository, servers };
+  return { start, env, source, usageLog, hidesFiles, repository, servers };
 }
 
 export function agentVariables(agent: AgentConfig, env: NodeJS.ProcessEnv): Record<string, string> {

@@ -32,10 +32,12 @@ interface PreparedCli extends Pick<CliSetup, 'hidesFiles' | 'usageLog' | 'reposi
   sandbox?: Sandbox;
 }
 
-interface PrepareOptions extends Pick<CliSetupContext, 'agent' | 'access' | 'cwd' | 'env'> {
+export interface PrepareOptions extends Pick<CliSetupContext, 'agent' | 'access' | 'cwd' | 'env'> {
   file: string;
   /** The folder for files that the process is given. It may write there. */
   scratch: string;
+  /** Changes a turn's settings into a terminal's. */
+  adjust?: (setup: CliSetup, context: CliSetupContext) => CliSetup;
 }
 
 /** Makes the CLI's folders and settings for one process, and adds to the room's sandbox what this agent needs. */
@@ -71,22 +73,23 @@ export async function prepareCli(options: PrepareOptions, isolation: SeatIsolati
   };
 
   const [first] = folders;
-  const setup =
-    (await settings?.())?.setUp({
-      agent,
-      access,
-      confinement,
-      cwd,
-      projects,
-      trusted,
-      changedSetup: isolation.changedSetup,
-      env,
-      userFolder: first ? userFolder(first, env) : userHome(env),
-      seatHome,
-      login: first && loginFor(first),
-      write: (name, text) => writePrivateFile(scratch, name, text),
-      limits: () => ({ table: mountTableOf(sandboxWith([], {}), env), network: isolation.sandbox.network }),
-    }) ?? {};
+  const context: CliSetupContext = {
+    agent,
+    access,
+    confinement,
+    cwd,
+    projects,
+    trusted,
+    changedSetup: isolation.changedSetup,
+    env,
+    userFolder: first ? userFolder(first, env) : userHome(env),
+    seatHome,
+    login: first && loginFor(first),
+    write: (name, text) => writePrivateFile(scratch, name, text),
+    limits: () => ({ table: mountTableOf(sandboxWith([], {}), env), network: isolation.sandbox.network }),
+  };
+  const forTurn = (await settings?.())?.setUp(context) ?? {};
+  const setup = options.adjust?.(forTurn, context) ?? forTurn;
   // With no variable, only a mount can give a CLI another folder.
   const moved = folders.filter(({ variable }) => sandboxed || variable);
   for (const folder of moved) {

@@ -6,7 +6,7 @@ const MB = 2 ** 20;
 const PIECE_BYTES = MB / 4;
 const MAX_RECORD_LENGTH = 4 * MB;
 /** As much as a CLI may print in a turn. */
-const MAX_TURN_BYTES = 128 * MB;
+export const MAX_TURN_BYTES = 128 * MB;
 
 /** Reads the records that a CLI appends to a file. Its agent can write there too, so the reading has limits. */
 export class GrowingFile {

@@ -121,7 +121,7 @@ const RESPONSE_EVENT = 'gemini_cli.api_response';
 const time = z.string().transform(Date.parse);
 const model = z.string().max(200);
 
-const recordedMessage = z
+export const recordedMessage = z
   .object({
     type: z.literal('gemini'),
     id: z.string().max(200),

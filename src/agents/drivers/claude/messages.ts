@@ -17,7 +17,7 @@ const toolOutputs = z
   .transform(({ content }) => content.map((part) => part.content))
   .catch([]);
 
-const tokens = z
+export const tokens = z
   .object({
     input_tokens: count,
     cache_creation_input_tokens: count,
@@ -33,7 +33,7 @@ const tokens = z
     hourCacheWrites: usage.cache_creation?.ephemeral_1h_input_tokens ?? 0,
   }));
 
-const modelTotals = z.record(
+export const modelTotals = z.record(
   z.string(),
   z
     .object({

@@ -135,7 +135,7 @@ function costIn(summary: string): { usd: number; rounding: number } | undefined 
   return decimals === undefined ? undefined : { usd: Number(amount), rounding: 0.5 / 10 ** decimals.length };
 }
 
-function subtract(totals: ModelTotals, before: ModelTotals): ModelTotals {
+export function subtract(totals: ModelTotals, before: ModelTotals): ModelTotals {
   const gains = Object.entries(totals).map(([model, now]) => {
     const gain = (key: keyof typeof now): number => Math.max(0, (now[key] ?? 0) - (before[model]?.[key] ?? 0));
     const tokens = { input: gain('input'), cached: gain('cached'), output: gain('output') };

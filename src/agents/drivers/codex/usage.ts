@@ -76,4 +76,4 @@ export class CodexUsage {
 const subagentThread = z.object({ thread: z.object({ id: z.string(), model: z.string(), modelProvider: z.string() }) });
 
 /** A model there can go by any name, and has no price. */
-const LOCAL_PROVIDER = /ollama|lmstudio|^oss$/i;
+export const LOCAL_PROVIDER = /ollama|lmstudio|^oss$/i;
