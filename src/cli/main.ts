@@ -135,6 +135,14 @@ program
     (await import('./commands/reports/export.ts')).exportRoom(invocation(), room, format),
   );
 program
+  .command('takeover')
+  .description("pause a room, and open an agent's own CLI on its session in this terminal")
+  .argument('<room>', 'its id, as `rooms` lists it')
+  .argument('[agent]', 'its name in the room (default: the last speaker)')
+  .action(async (room: string, agent?: string) => {
+    process.exitCode = await (await import('./commands/takeover/takeover.ts')).takeover(invocation(), room, agent);
+  });
+program
   .command('worker')
   .description('run turns for a bot on another host')
   .requiredOption('--name <name>', 'what rooms know it by; keep it across restarts')

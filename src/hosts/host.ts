@@ -6,6 +6,7 @@ import type { FileCopy } from '../router/model/file-copies.ts';
 import type { QuestionAnswer } from '../router/model/inquiry.ts';
 import type { WorkspaceProfile } from '../router/model/workspace.ts';
 import type { SavedFile } from '../router/state.ts';
+import type { Terminals } from './terminal/terminals.ts';
 import type { WorkspaceOps } from './workspace-ops.ts';
 
 /** Where a room works, `site` in the worker protocol. Only names travel: the host's config turns them into paths. */
@@ -75,6 +76,8 @@ export interface Host {
   /** Absent on a host that stores nothing. */
   readonly files?: HostFiles;
   readonly work?: WorkspaceOps;
+  /** Only on the bot's own host. */
+  readonly terminals?: Terminals;
 
   agents(): AgentProfile[];
   workspaces(): WorkspaceProfile[];

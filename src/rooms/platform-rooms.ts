@@ -131,6 +131,10 @@ export class PlatformRooms {
     return sent.catch(() => 0);
   }
 
+  openById(id: string): Room | undefined {
+    return this.#deps.registry.openById(id);
+  }
+
   /** Runs `job` in the channel's lane, where it can dispatch an input from the control API. */
   async withApiInput<Result>(
     place: Place,

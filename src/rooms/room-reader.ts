@@ -33,7 +33,8 @@ export class RoomReader {
   /** Whether any turn, check or other task is under way. A turn that waits for an answer loses nothing by a stop. */
   get busy(): boolean {
     return [...this.#open.values()].some(
-      ({ state }) => state.tasks.length > 0 || state.turns.some(({ n }) => !awaitsAnswer(state, n)),
+      ({ state }) =>
+        state.tasks.some(({ op }) => op !== 'takeover') || state.turns.some(({ n }) => !awaitsAnswer(state, n)),
     );
   }
 

@@ -1,5 +1,6 @@
 import { contains } from '../base/paths.ts';
 import { mayWrite, type RoomState } from '../router/state.ts';
+import { terminalHasFolder } from '../router/takeover/state.ts';
 
 /** What writes in a folder: a turn, until its checkpoint is taken, or a task. */
 type Writer = { turn: number } | { task: number };
@@ -66,7 +67,10 @@ export class SharedFolders {
   restoreClaims(state: RoomState): void {
     const running = state.turns.filter((turn) => turn.dispatched && mayWrite(state, turn)).map(({ n }) => n);
     const ended = state.tasks.flatMap((task) => (task.op === 'checkpoint' ? [task.turn] : []));
-    const undos = state.tasks.flatMap(({ op, id }) => (op === 'undo' ? [{ task: id }] : []));
+    const isOpen = terminalHasFolder(state);
+    const undos = state.tasks.flatMap(({ op, id }) =>
+      op === 'undo' || (op === 'takeover' && isOpen) ? [{ task: id }] : [],
+    );
     const writers = [...[...running, ...ended].map((turn) => ({ turn })), ...undos];
     this.#claims.unshift(...writers.flatMap((writer) => claimOf(state, writer) ?? []));
   }

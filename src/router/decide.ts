@@ -27,6 +27,7 @@ import { onDelivered, onPostDeleted } from './questions/lost-posts.ts';
 import { parkAskingStep, parkLostTurn } from './questions/parked-turns.ts';
 import { onRequest, onTaskHost, withdrawRequest, withdrawTaskRequests } from './questions/permissions.ts';
 import { memoryOf, type RoomState, seatOf, type Turn, turnOf } from './state.ts';
+import { followTakeover, onTakeover } from './takeover/takeover.ts';
 import { noteTarget, tellAgentsOfTarget } from './targets/target-words.ts';
 import { fingerprint } from './text/card.ts';
 import { withoutFileLinks } from './text/file-links.ts';
@@ -73,6 +74,7 @@ export function decide(
   const ms = Math.abs(steppedMs) >= MIN_CLOCK_STEP_MS ? steppedMs : Math.min(0, now - state.activeAt);
   if (state.open && Math.abs(ms) >= MIN_CLOCK_STEP_MS) draft.emit({ type: 'clock-stepped', ms });
   handle(draft, input);
+  followTakeover(draft);
   trackFollowUp(draft, state, input);
   followGoal(draft);
   advance(draft);
@@ -141,6 +143,8 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
     }
     case 'shared':
       return draft.state.open ? onFolderShared(draft) : undefined;
+    case 'takeover':
+      return onTakeover(draft, input);
     case 'command':
       return onCommand(draft, input.command, input.by, input.place);
     case 'click':
@@ -247,7 +251,7 @@ function onTask(draft: Draft, input: Extract<Input, { task: number }>): void {
   draft.emit({ type: 'task-done', task: task.id });
   if (input.type === 'task-succeeded') onTaskSucceeded(draft, input.result);
   else if (task.op === 'fetch' || task.op === 'collect') onFiles(draft, task, 'files' in input ? input.files : []);
-  else if (input.type !== 'task-failed' || task.op === 'discard') return;
+  else if (input.type !== 'task-failed' || task.op === 'discard' || task.op === 'takeover') return;
   else if (task.op === 'redact' || task.op === 'erase') onNotErased(draft, task, input.problem);
   else onTaskFailed(draft, task, input);
 }

@@ -23,6 +23,7 @@ import type {
   Task,
   Turn,
 } from './state.ts';
+import type { TakeoverEvent } from './takeover/state.ts';
 
 /**
  * What the log stores, so a shape here can gain optional fields but never change. Events hold outcomes, not causes:
@@ -73,6 +74,7 @@ export type RoomEvent =
   /** Format 1's `budget-granted`, for the daily budget. */
   | { type: 'daily-granted'; by: string }
   | BudgetGranted
+  | TakeoverEvent
   | { type: 'audit'; record: AuditRecord }
   | { type: 'setup-loaded'; seat: string; report: SetupReport }
   /** Without an id, the seat starts a new session. */

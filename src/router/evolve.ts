@@ -15,6 +15,7 @@ import {
   type Turn,
   turnOf,
 } from './state.ts';
+import { evolveTakeover } from './takeover/evolve.ts';
 import { joinWithDots } from './text/format.ts';
 import { turnWords } from './text/format-changes.ts';
 import { withoutCut } from './turns/queue.ts';
@@ -134,6 +135,9 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     case 'budget-granted':
     case 'daily-granted':
       return state;
+    case 'takeover':
+    case 'handed-back':
+      return evolveTakeover(state, event, at);
     case 'setup-loaded':
       return withMemory(state, { ...memoryOf(state, event.seat), setup: event.report });
     case 'session': {

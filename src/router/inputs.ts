@@ -11,6 +11,7 @@ import type { Budget, ExportFormat, Settings } from './model/settings.ts';
 import type { OwnEdits, Paths } from './model/workspace.ts';
 import type { TaskResult } from './model/workspace-state.ts';
 import type { Entry, RoomBasics, Seat, Turn } from './state.ts';
+import type { TakeoverInput } from './takeover/state.ts';
 import type { SharedBudgets } from './turns/budget.ts';
 
 /** Everything that can happen to a room. Access has been checked by then. */
@@ -56,6 +57,7 @@ export type Input =
   | { type: 'task-failed'; task: number; problem: string; missing?: boolean }
   /** Another open room works in the same folder. */
   | { type: 'shared' }
+  | TakeoverInput
   /** The turns' processes went down with the bot, or with their worker. */
   | { type: 'lost'; turns: number[]; onWorker?: boolean }
   /** Whether the room's worker is dead. */

@@ -14,6 +14,7 @@ import type { ExportFormat, Settings } from './model/settings.ts';
 import type { DatedUsage } from './model/usage.ts';
 import type { BotMessage, Upload, View } from './model/views.ts';
 import type { WorkspaceState, WorkspaceTask } from './model/workspace-state.ts';
+import type { Takeover } from './takeover/state.ts';
 import type { ReviewTarget } from './targets/review-target.ts';
 
 /** What a room is opened with. */
@@ -72,6 +73,9 @@ export interface RoomState extends RoomBasics {
   work: WorkspaceState;
   flow?: FlowProgress;
   job?: Job;
+  takeover?: Takeover;
+  /** How the last takeover ended, for the process that held it. */
+  handedBack?: { pid: number; text: string };
   /** Pending work on files. No turn gets its prompt until this is empty. */
   tasks: Task[];
   /** How many tasks there have been. */
@@ -175,6 +179,8 @@ export interface Entry {
   quoted?: Quoted;
   /** As in `Message`. */
   pasted?: number;
+  /** The seat in whose terminal this was said, and whose session therefore has it. */
+  terminal?: string;
 }
 
 /** A file in the room's own folder. */
@@ -382,6 +388,8 @@ export type TaskSpec =
   /** For a deleted message: `redact` takes it out of the store, and `erase` its files and sessions off the host. */
   | { op: 'redact'; entry: number }
   | { op: 'erase'; seats: string[] }
+  /** Lasts as long as the room's `takeover`. */
+  | { op: 'takeover' }
   | WorkspaceTask;
 
 /** Tasks that remove what the room has stored, and leave its folder alone. */

@@ -17,6 +17,7 @@ import type { StreamQuery } from './event-streams.ts';
 import { answerBody, commandBody, listQuery, messageBody, openBody, usageQuery } from './request-schemas.ts';
 import { roomDetail, summarize } from './responses.ts';
 import { ALL_ROOMS_ID } from './stream-position.ts';
+import { takeoverRoutes } from './takeover-routes.ts';
 
 type Caller = Partial<Pick<ApiRequest, 'id' | 'from' | 'to'>>;
 
@@ -145,6 +146,7 @@ export function apiRoutes(deps: ApiDeps, via: ApiRequest['via']): Hono {
     const click = apiRequest(body, 'click', clickText(body.action, body.reason));
     return sendResult(c, await apiHandler.send((await room(c)).state, click));
   });
+  api.route('/', takeoverRoutes(deps, via, { room, body: bodyOf }));
   return api;
 }
 

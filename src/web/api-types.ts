@@ -43,6 +43,8 @@ export interface RoomSummary {
   attention?: Attention;
   /** What people can answer now, the most pressing first, each with the notice that asks it. */
   openQuestions: { kind: QuestionKind; label: string; notice: number; followsWork?: boolean }[];
+  /** Who has which agent in a terminal. The room is paused meanwhile. */
+  takeover?: { by: string; agent: string };
   /** Its last work was stopped, or the room ended during it. */
   cutOff?: boolean;
   /** The last routing decision, in words. */

@@ -3,6 +3,7 @@ import { request } from 'node:http';
 import { buffer, json } from 'node:stream/consumers';
 import { createParser } from 'eventsource-parser';
 import { CommandError } from '../base/errors.ts';
+import type { TakeoverStatus } from '../rooms/takeover/requests.ts';
 import { ApiError } from './api-error.ts';
 import {
   type BotStatus,
@@ -14,6 +15,7 @@ import {
   TOO_LARGE,
 } from './api-types.ts';
 import type { MessageBody, OpenBody } from './request-schemas.ts';
+import type { TakeoverBody } from './takeover-routes.ts';
 
 const TRIES = 3;
 
@@ -98,6 +100,10 @@ export class ApiClient {
 
   answer(room: string, action: string, reason?: string): Promise<PostResult> {
     return this.#post(`/rooms/${room}/answers`, { action, reason });
+  }
+
+  takeover(room: string, body: TakeoverBody): Promise<TakeoverStatus> {
+    return this.#json(`/rooms/${room}/takeover`, { id: randomUUID(), from: this.#options.from, ...body });
   }
 
   /** One room's events after its record `after`, or all rooms' with the history of the open ones, until `signal` aborts. */

@@ -12,7 +12,7 @@ const seats = z
   .pipe(z.array(word).min(1));
 const amount = z.number().positive().optional();
 
-const caller = {
+export const caller = {
   id: z
     .string()
     .regex(/^[\w.:-]{1,100}$/, 'must be up to 100 letters, digits and _ . : -')

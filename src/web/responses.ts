@@ -1,7 +1,7 @@
 import { iso } from '../export/replay.ts';
 import { readTranscript, totalsFor } from '../export/transcript.ts';
 import type { RoomAtBatch, RoomReader } from '../rooms/room-reader.ts';
-import { awaitsAnswer, isBusy } from '../router/activity.ts';
+import { awaitsAnswer, isBusy, isRunning } from '../router/activity.ts';
 import type { Batch, RoomEvent } from '../router/events.ts';
 import { findingsOf } from '../router/findings/view.ts';
 import { runningFlow, stepWords } from '../router/flows/flow.ts';
@@ -34,6 +34,7 @@ export function summarize({ n, state }: RoomAtBatch): RoomSummary {
       notice: post,
       followsWork,
     })),
+    takeover: state.takeover && { by: state.takeover.by.name, agent: state.takeover.seat },
     why: floor.why,
     cutOff: floor.cutOff,
     speaking: turns.map(({ n: turn, call, startedAt }) => ({
@@ -75,6 +76,7 @@ export function summarize({ n, state }: RoomAtBatch): RoomSummary {
 function statusOf(state: RoomState, questions: OpenQuestion[]): Pick<RoomSummary, 'status' | 'attention'> {
   const { attention, interrupts, followsWork } = questions.find((question) => question.attention) ?? {};
   if (interrupts) return { status: 'attention', attention };
+  if (state.takeover && state.open && !isRunning(state)) return { status: 'paused' };
   if (isBusy(state)) return { status: 'working' };
   if (!state.open) return { status: 'ended' };
   if (state.floor.hold?.kind === 'wait') return { status: 'waiting' };

@@ -18,6 +18,7 @@ import type { RepositoryOptions } from '../git/room-repository.ts';
 import { removeStaleMarkers } from '../git/untrusted-repositories.ts';
 import type { Host, HostFiles, SeatRequest, TurnRequest } from '../host.ts';
 import { promptWithInstructions } from '../instructions/session-briefing.ts';
+import { hasTerminals, Terminals } from '../terminal/terminals.ts';
 import { localFiles } from '../workspace/attachments.ts';
 import { type LocalWorkspace, localWorkspace } from '../workspace/local-workspace.ts';
 import { workingFolder } from '../workspace/room-folder.ts';
@@ -52,7 +53,7 @@ export interface ReconfigurableHost extends Host {
 /** Opens the host that runs turns on this machine, first ending any processes that a crashed bot left behind. */
 export async function openLocalHost(options: LocalHostOptions): Promise<ReconfigurableHost> {
   const tracker = await ProcessTracker.open(join(options.home, 'processes'), options.clock, options.log);
-  removeStaleMarkers(realpathSync(options.home));
+  if (!hasTerminals(options.home)) removeStaleMarkers(realpathSync(options.home));
   return new LocalHost(options, tracker);
 }
 
@@ -77,6 +78,7 @@ const ENDED_TURNS_KEPT = 200;
 class LocalHost implements ReconfigurableHost {
   readonly files: HostFiles;
   readonly work: LocalWorkspace;
+  readonly terminals = new Terminals(() => this.#options);
   #options: LocalHostOptions;
   readonly #tracker: ProcessTracker;
   readonly #pool: ProcessPool;

@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { Lanes } from '../../base/lanes.ts';
+import type { Input } from '../../router/inputs.ts';
 import { LOCAL, type Message, OUTSIDER, type Person, type Place } from '../../router/model/chat.ts';
 import type { BotMessage } from '../../router/model/views.ts';
 import type { RoomChoices, RoomState } from '../../router/state.ts';
@@ -81,6 +82,12 @@ export class ApiHandler {
     });
   }
 
+  /** Gives an open room an input that is no message, command or click. Resolves to its private reply. */
+  submit({ id, place }: RoomState, input: Input): Promise<BotMessage | undefined> {
+    const rooms = this.#roomsOn(place);
+    return rooms.withApiInput(place, async () => rooms.openById(id)?.submit(input));
+  }
+
   async #reusableRoom(key: string, request: ApiRequest): Promise<RoomAtBatch | undefined> {
     for await (const room of this.#roomReader.roomsWithKey(key)) {
       if (room.state.open) return room;
@@ -115,7 +122,7 @@ export class ApiHandler {
 }
 
 /** The caller as a person. A name that could be taken for someone else's gets `@terminal` or `@web`. */
-function authorOf({ from, via }: ApiRequest, place: Place, state?: RoomState): Person {
+export function authorOf({ from, via }: Pick<ApiRequest, 'from' | 'via'>, place: Place, state?: RoomState): Person {
   const plain = place.platform === LOCAL && fold(from) !== 'roomful' && !findSeat(state?.seats ?? [], from);
   return { id: OUTSIDER + fold(from), name: plain ? from : `${from}@${via}` };
 }

@@ -298,7 +298,7 @@ export class ActiveTurn {
   }
 }
 
-function requestFor(state: RoomState, { name, agent, access, command, protection, picked }: Seat): SeatRequest {
+export function requestFor(state: RoomState, { name, agent, access, command, protection, picked }: Seat): SeatRequest {
   return {
     ...roomFolderOf(state),
     seat: name,

@@ -7,11 +7,13 @@ import type { FileCopy } from '../../router/model/file-copies.ts';
 import type { TaskResult, WorkspaceTask } from '../../router/model/workspace-state.ts';
 import { isHostAllowed } from '../../router/questions/permissions.ts';
 import type { Task } from '../../router/state.ts';
+import { waitsForHandback } from '../../router/takeover/state.ts';
 import { hostOf } from '../host-lookup.ts';
 import { download } from '../inbound/download.ts';
 import { roomFolderOf } from '../opening/room-setup.ts';
 import { postReview } from '../pull-requests/post-review.ts';
 import { findDefaultBranch, findOver, openPullRequest } from '../pull-requests/sending-tasks.ts';
+import { runTakeover } from '../takeover/run-takeover.ts';
 import { findWorker } from './find-worker.ts';
 import type { RoomDeps } from './room-deps.ts';
 import { runWorkspaceTask } from './workspace-tasks.ts';
@@ -27,9 +29,10 @@ const SLOW_TASKS: Task['op'][] = [
   'open',
   'review',
   'write',
+  'takeover',
 ];
 
-const LANES = ['check', 'redact', 'review', 'rest'] as const;
+const LANES = ['check', 'redact', 'review', 'takeover', 'rest'] as const;
 type Lane = (typeof LANES)[number];
 
 /** Runs a room's tasks one at a time, with a check, a redaction and a review beside them. A task that a restart cut off runs again. */
@@ -48,8 +51,9 @@ export class TaskRunner {
     const isWanted = ({ id, op }: Task): boolean =>
       tasks.some((task) => task.id === id) && !(this.#halted && SLOW_TASKS.includes(op));
     for (const { task, cancel } of this.#running.values()) if (!isWanted(task)) cancel.abort();
+    const runnable = tasks.filter((task) => !waitsForHandback(loop.state, task));
     for (const lane of LANES) {
-      const task = tasks.find(({ op }) => (LANES.find((own) => own === op) ?? 'rest') === lane);
+      const task = runnable.find(({ op }) => (LANES.find((own) => own === op) ?? 'rest') === lane);
       const away = work.away && lane !== 'redact' && lane !== 'review';
       if (!task || !isWanted(task) || away || this.#running.has(lane) || sender.closing.aborted) continue;
       const cancel = new AbortController();
@@ -71,8 +75,9 @@ export class TaskRunner {
     this.sync();
   }
 
-  async #run(task: Task, signal: AbortSignal): Promise<Input> {
+  async #run(task: Task, signal: AbortSignal): Promise<Input | undefined> {
     const { loop, services } = this.#deps;
+    if (task.op === 'takeover') return void (await runTakeover(this.#deps, task, signal));
     if (task.op === 'fetch' || task.op === 'collect')
       return { type: 'task-done', task: task.id, files: await this.#transferFiles(task) };
     if (task.op === 'discard' || task.op === 'redact' || task.op === 'erase') {

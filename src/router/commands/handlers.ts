@@ -6,6 +6,7 @@ import { endRoom, reopen, stop } from '../lifecycle.ts';
 import type { Person, Place } from '../model/chat.ts';
 import { skipQuestion } from '../questions/answers.ts';
 import type { Seat } from '../state.ts';
+import { onCommandInTakeover } from '../takeover/commands.ts';
 import { accessWords, names, quoted } from '../text/format.ts';
 import { findSeat } from '../text/names.ts';
 import { postTranscript } from '../turns/file-posts.ts';
@@ -26,6 +27,7 @@ export function onCommand(draft: Draft, command: RoomCommand, by: Person, place:
     if (command.name === 'resume') return reopen(draft, by);
     return draft.replyPrivately(`${NO_ROOM} \`/room resume\` reopens the last one.`);
   }
+  if (onCommandInTakeover(draft, command, by, place)) return;
   switch (command.name) {
     case 'status':
       draft.privateReply = statusOf(draft.state);

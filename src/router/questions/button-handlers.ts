@@ -14,6 +14,7 @@ import type { Button } from '../model/views.ts';
 import { onAnswersClick } from '../pull-requests/follow-up/answers.ts';
 import { onPostReviewClick } from '../pull-requests/post-review.ts';
 import { turnOf } from '../state.ts';
+import { refusesClick } from '../takeover/commands.ts';
 import { grantBudget } from '../turns/budget-holds.ts';
 import { onSwapClick } from '../turns/failures.ts';
 import { postTranscript } from '../turns/file-posts.ts';
@@ -123,6 +124,7 @@ export function onClick(draft: Draft, action: ButtonAction, by: Person): void {
   const { state } = draft;
   const { handle, worksAfterEnd } = ruleOf(action.verb);
   if (!state.open && !worksAfterEnd) return draft.replyPrivately('That room has ended, so nothing changed.');
+  if (refusesClick(draft, action)) return;
   const place = (state.turns[0]?.call ?? failedHold(state)?.calls[0] ?? state).place;
   if (!handle(draft, { ...action, by, place }))
     draft.replyPrivately('That has been settled already, so nothing changed.');

@@ -9,6 +9,7 @@ import { hasChanged } from '../model/workspace-state.ts';
 import { ciWords } from '../pull-requests/follow-up/offer.ts';
 import { openQuestions } from '../questions/open-questions.ts';
 import type { RoomState, Seat } from '../state.ts';
+import { takeoverWords } from '../takeover/state.ts';
 import { measureBudget } from '../turns/budget.ts';
 import { holdWords } from '../turns/floor.ts';
 import { nameInQueue } from '../turns/queue.ts';
@@ -120,7 +121,7 @@ function floorWords(state: RoomState): (string | false)[] {
   const queued =
     queue.slice(0, 4).map(nameInQueue).join(', ') + (queue.length > 4 ? ` and ${queue.length - 4} more` : '');
   const next = queue.length > 0 && `Next: ${queued}`;
-  const pause = paused && 'Paused: messages queue up until `/room resume`';
+  const pause = takeoverWords(state) ?? (paused && 'Paused: messages queue up until `/room resume`');
   if (work.missing !== undefined) return [`Waiting for a worker. ${work.missing}`];
   if (work.away && !hold && isBusy(state))
     return [`Waiting for worker ${work.worker}, which is not answering`, next, pause];

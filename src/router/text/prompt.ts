@@ -60,9 +60,7 @@ export function buildPrompt(
   const inputs = running ? [...read, ...findingsInput(state, seat), ...(fresh ? ownReview(running, seat) : [])] : read;
   const briefing = briefingOf(state, turn).filter((part) => !hasRead(state, seat, part));
   const allowed = allowedEntries(state, turn, entries);
-  const unread = allowed.filter(
-    (entry) => (fresh || entry.from !== 'agent' || entry.name !== seat) && !isBlank(entry, allowed),
-  );
+  const unread = allowed.filter((entry) => (fresh || !isInSession(entry, seat)) && !isBlank(entry, allowed));
   const tag = unusedTag([
     state.topic,
     ...[...unread, ...inputs, ...material].flatMap(({ name, text }) => [name, text ?? '']),
@@ -124,6 +122,10 @@ export function rulesOf(state: RoomState, turn: Pick<Turn, 'call' | 'access'>, i
     ...(task && { task: task.toWellFormed() }),
     ...(again?.includes('context-full') && { short: true }),
   };
+}
+
+function isInSession({ from, name, terminal }: Entry, seat: string): boolean {
+  return terminal === seat || (from === 'agent' && name === seat);
 }
 
 function hasRead(state: RoomState, seat: string, part: string): boolean {

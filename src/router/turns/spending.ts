@@ -55,7 +55,8 @@ export function usageIn(state: RoomState, { at, events }: Batch): DatedUsage[] {
   const changes = events.flatMap((event) =>
     event.type === 'used' || event.type === 'turn-ended' ? (usageAfter(state, event, at) ?? []) : [],
   );
-  return [...new Map(changes.map((change) => [change.used.turn, change])).values()];
+  const inTerminal = events.flatMap((event) => (event.type === 'handed-back' && event.usage) || []);
+  return [...new Map([...changes, ...inTerminal].map((change) => [change.used.turn, change])).values()];
 }
 
 function usageAfter(state: RoomState, event: Used | TurnEnded, at: number): DatedUsage | undefined {
@@ -106,7 +107,7 @@ function isInterrupted(turn: Turn | undefined, { outcome }: TurnEnded): boolean 
   return turn?.dispatched !== undefined && outcome !== 'finished' && outcome !== 'failed';
 }
 
-function add(spent: SeatUsage[], seat: string, more: Charged): SeatUsage[] {
+export function add(spent: SeatUsage[], seat: string, more: Charged): SeatUsage[] {
   const index = spent.findIndex((each) => each.seat === seat);
   const after = { seat, ...total([spent[index] ?? NOTHING_SPENT, more]) };
   return index < 0 ? [...spent, after] : spent.with(index, after);

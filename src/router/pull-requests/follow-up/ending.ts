@@ -16,7 +16,7 @@ export function endIfOver(draft: Draft): void {
   const { state } = draft;
   const { pull, delivery, checkout, away } = state.work;
   if (!state.open || !pull?.followUp || pull.state === 'open' || pull.followUp.over === pull.state) return;
-  if (state.work.sending || hasTask(state, 'commit') || hasTask(state, 'push')) return;
+  if (state.takeover || state.work.sending || hasTask(state, 'commit') || hasTask(state, 'push')) return;
   const what = `#${pull.number} was ${pull.state}`;
   const staysOpen = hasGoneOn(state);
   closeAnswersQuestion(draft, what);
