@@ -87,8 +87,12 @@ export const MAIN_CLIS: Readonly<Record<string, CatalogRow>> = {
     settings: () => import('../settings/claude.ts'),
     terminal: {
       args: [],
-      // Its agent view leaves sessions running in the background.
-      env: { CLAUDE_CODE_DISABLE_AGENT_VIEW: '1', DISABLE_AUTOUPDATER: '1' },
+      // Its agent view leaves sessions running in the background, and the rest would install things at each start.
+      env: {
+        CLAUDE_CODE_DISABLE_AGENT_VIEW: '1',
+        CLAUDE_CODE_DISABLE_OFFICIAL_MARKETPLACE_AUTOINSTALL: '1',
+        DISABLE_AUTOUPDATER: '1',
+      },
       cli: () => import('../terminal/claude.ts'),
     },
     ignoredHosts: ['api.anthropic.com', 'statsig.anthropic.com', '*.datadoghq.com', 'downloads.claude.ai'],
