@@ -20,7 +20,8 @@ export async function endGently(tree: ProcessTree, clock: Clock): Promise<void> 
 /** Signals a tree but for the sandbox's own processes. With bubblewrap, all inside it would die at once. */
 export async function signalInside(tree: ProcessTree, name: NodeJS.Signals): Promise<void> {
   tree.update(await listProcesses());
-  for (const pid of [...tree.members.keys()]) {
+  const pids = [...tree.members.keys()];
+  for (const pid of pids) {
     const [program = ''] = await commandLineOf(pid);
     if (!['bwrap', RELAY_NAME].includes(basename(program))) signal(pid, name);
   }

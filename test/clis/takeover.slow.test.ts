@@ -11,7 +11,7 @@ test.for([
   ['codex', 'at full', { access: 'full' }],
   ['claude', 'with no session yet', { firstTurn: false }],
   ['codex', 'with no session yet', { firstTurn: false }],
-])('%s %s remembers a terminal whose command is killed', async ([cli, _, options], t) => {
+])('%s %s remembers a terminal whose command is killed', async ([cli, , options], t) => {
   const { world, roomTurn, takeOver } = await startRoomToTakeOver(t, cli, options);
   const terminal = await takeOver();
   await terminal.ask('money is integer cents', 'Cents it is.');

@@ -59,13 +59,19 @@ const event = z.discriminatedUnion('type', [
   }),
   z.object({ type: z.enum(['task_started', 'task_complete']) }),
 ]);
-const line = <Type extends string, Payload extends z.ZodType>(type: Type, payload: Payload) =>
-  z.object({ type: z.literal(type), timestamp, payload });
 const record = z.discriminatedUnion('type', [
-  line('session_meta', z.object({ id: z.string(), source: z.unknown(), model_provider: z.string().nullish() })),
-  line('turn_context', z.object({ model: z.string(), service_tier: z.string().nullish() })),
-  line('token_usage_record', z.object({ usage: tokens })),
-  line('event_msg', event),
+  z.object({
+    type: z.literal('session_meta'),
+    timestamp,
+    payload: z.object({ id: z.string(), source: z.unknown(), model_provider: z.string().nullish() }),
+  }),
+  z.object({
+    type: z.literal('turn_context'),
+    timestamp,
+    payload: z.object({ model: z.string(), service_tier: z.string().nullish() }),
+  }),
+  z.object({ type: z.literal('token_usage_record'), timestamp, payload: z.object({ usage: tokens }) }),
+  z.object({ type: z.literal('event_msg'), timestamp, payload: event }),
 ]);
 
 function reader({ since, source, say }: SessionFile): SessionReader {

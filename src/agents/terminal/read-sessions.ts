@@ -50,7 +50,11 @@ export async function readSessions(
     const reader = cli.reader({ path, since, source, say });
     const file = await GrowingFile.open(path, '\n');
     if (!file) unread ??= 'a session file does not open.';
-    await file?.read(cli.wanted, (record) => reader.take(record)).finally(() => file.close());
+    try {
+      await file?.read(cli.wanted, (record) => reader.take(record));
+    } finally {
+      await file?.close();
+    }
     const { session, usage: used } = reader.end();
     usage = addUsage(usage, used);
     incomplete ||= used.incomplete === true;

@@ -22,7 +22,7 @@ export interface SessionFile {
   since: number;
   source: ModelSource;
   /** A later message of the agent's replaces this one, unless the person has written in between. */
-  say(message: TerminalMessage & { at: number }): void;
+  say: (message: TerminalMessage & { at: number }) => void;
 }
 
 export interface SessionReader {

@@ -69,7 +69,7 @@ export class Terminals {
       const isolation = await seat.sandboxLayout();
       const { start, source } = await planInTerminal({
         ...seat,
-        beforeStart: async (cli) => void (await SessionBriefing.open(seat, cli, isolation.seatFolder)),
+        beforeStart: (cli) => SessionBriefing.open(seat, cli, isolation.seatFolder).then(() => undefined),
         ask: async () => false,
         folder,
         isolation,

@@ -77,7 +77,7 @@ export class TaskRunner {
 
   async #run(task: Task, signal: AbortSignal): Promise<Input | undefined> {
     const { loop, services } = this.#deps;
-    if (task.op === 'takeover') return void (await runTakeover(this.#deps, task, signal));
+    if (task.op === 'takeover') return runTakeover(this.#deps, task, signal).then(() => undefined);
     if (task.op === 'fetch' || task.op === 'collect')
       return { type: 'task-done', task: task.id, files: await this.#transferFiles(task) };
     if (task.op === 'discard' || task.op === 'redact' || task.op === 'erase') {

@@ -49,7 +49,7 @@ export async function findHolder(pid: number): Promise<Takeover['holder'] | unde
 
 async function open(deps: RoomDeps, task: Task, closing: AbortSignal): Promise<void> {
   const { loop, services } = deps;
-  await services.sharedFolders.claim(loop.state, { task: task.id }, closing);
+  if (!closing.aborted) await services.sharedFolders.claim(loop.state, { task: task.id }, closing);
   if (closing.aborted) return;
   try {
     // The next turn then reads the session from disk.

@@ -35,13 +35,15 @@ export async function startRoomToTakeOver(t, cli: Cli, { access = 'auto', firstT
       await terminal.shows('Open restricted');
       await terminal.pressUntil('\r', () => terminal.output().includes('default'));
     }
-    await terminal.shows(READY[cli]);
+    await terminal.shows(cli === 'claude' && access === 'full' ? 'accept edits on' : READY[cli]);
     if (turns > 0) await terminal.shows(`Room reply ${turns}.`);
     /** Sends a message, and waits until the session's file has the reply. */
     const ask = async (text: string, reply: string) => {
       world.model.script(cli, { text: reply });
       await terminal.enter(text, () => world.seen(cli).includes(text));
-      await until(() => sessions().includes(reply), 60_000);
+      // Codex records a call's usage after its text, and the reply again when the turn is complete.
+      const recorded = cli === 'codex' ? `"last_agent_message":"${reply}` : reply;
+      await until(() => sessions().includes(recorded), 60_000);
     };
     const clear = () => {
       const from = terminal.output().length;
