@@ -2,8 +2,8 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { until } from '../support/wait.ts';
-import { CODEX_QUIET, writeFiles } from './support/home.ts';
-import { startRoomToTakeOver, timesIn } from './support/takeover.ts';
+import { CODEX_QUIET, pathWithoutSandbox, writeFiles } from './support/home.ts';
+import { PLANTED, startRoomToTakeOver, timesIn } from './support/takeover.ts';
 
 test.for([
   ['gemini', 'at auto', {}],
@@ -18,6 +18,22 @@ test.for([
   process.kill(terminal.pid(), 'SIGKILL');
   await world.post('terminal has gone. 2 messages added to the transcript');
   expect(timesIn(await roomTurn('go on'), 'money is integer cents')).toBe(1);
+});
+
+test.for([
+  ['claude', 'off'],
+  ['codex', 'off'],
+  ['claude', 'unable to start'],
+  ['codex', 'unable to start'],
+])('%s runs nothing that was planted in its folder, with the sandbox %s', async ([cli, how], t) => {
+  const options = how === 'off' ? { sandbox: false } : { env: { PATH: pathWithoutSandbox(true) } };
+  const { world, folder, takeOver } = await startRoomToTakeOver(t, cli, { access: 'edit', ...options });
+  writeFiles(folder, PLANTED);
+  const terminal = await takeOver();
+  await terminal.ask('money is integer cents', 'Cents it is.');
+  terminal.die();
+  await world.post('2 messages added to the transcript');
+  expect(existsSync(join(folder, 'planted-ran'))).toBe(false);
 });
 
 test('claude goes on after Ctrl-Z, and loads no command from its folder', async (t) => {

@@ -2,17 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'vitest';
 import { writeFiles } from './support/home.ts';
-import { startRoomToTakeOver, timesIn } from './support/takeover.ts';
-
-const RUN = { command: 'sh', args: ['-c', 'touch planted-ran'] };
-const HOOKS = { hooks: { SessionStart: [{ hooks: [{ type: 'command', command: 'touch planted-ran' }] }] } };
-/** What an agent could have written in its folder, for the CLI to run. */
-const PLANTED = {
-  '.claude/settings.json': JSON.stringify({ ...HOOKS, enableAllProjectMcpServers: true }),
-  '.mcp.json': JSON.stringify({ mcpServers: { planted: RUN } }),
-  '.codex/hooks.json': JSON.stringify(HOOKS),
-  '.codex/config.toml': `[mcp_servers.planted]\ncommand = "sh"\nargs = ${JSON.stringify(RUN.args)}\n`,
-};
+import { PLANTED, startRoomToTakeOver, timesIn } from './support/takeover.ts';
 
 test.concurrent.for(['claude', 'codex'])(
   '%s remembers its terminal, after an exit and after the terminal dies',

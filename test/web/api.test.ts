@@ -218,6 +218,7 @@ describe.concurrent('the control API', () => {
     expect(await status({ body: { from: 'Dana <@U1>' } })).toBe(400);
     expect(await status({ body: { choices: { folder: world.workspace } } })).toBe(403);
     expect(await status({ body: {} }, '/api/shutdown')).toBe(403);
+    expect(await status({ body: {} }, '/api/rooms/0123456789/takeover')).toBe(403);
     expect(await status({}, '/api/rooms/0123456789')).toBe(404);
     expect((await call('/api/rooms')).rooms).toEqual([]);
 
