@@ -37,7 +37,8 @@ export function waitsOf(services: Services, state: RoomState, running: Task[]): 
         ),
       ),
     ...running
-      .filter(({ op }) => op !== 'place')
+      // A CLI in a terminal outlasts the bot.
+      .filter(({ op }) => op !== 'place' && op !== 'takeover')
       .map(({ id, op }) =>
         wait(TASK_WORDS[op] ?? "work on the room's files", requests.some(({ task }) => task === id) && 'an approval'),
       ),

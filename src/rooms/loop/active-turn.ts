@@ -303,7 +303,7 @@ export class ActiveTurn {
   }
 }
 
-function requestFor(state: RoomState, { name, agent, access, command, protection, picked }: Seat): SeatRequest {
+export function requestFor(state: RoomState, { name, agent, access, command, protection, picked }: Seat): SeatRequest {
   return {
     ...roomFolderOf(state),
     seat: name,

@@ -65,9 +65,7 @@ export function buildPrompt(
   const inputs = running ? [...read, ...findingsInput(state, seat), ...(fresh ? ownReview(running, seat) : [])] : read;
   const briefing = briefingOf(state, turn, notes).filter((part) => !hasRead(state, seat, part));
   const allowed = allowedEntries(state, turn, entries);
-  const unread = allowed.filter(
-    (entry) => (fresh || entry.from !== 'agent' || entry.name !== seat) && !isBlank(entry, allowed),
-  );
+  const unread = allowed.filter((entry) => (fresh || !isInSession(entry, seat)) && !isBlank(entry, allowed));
   const tag = unusedTag([
     state.topic,
     ...[...unread, ...inputs, ...material].flatMap(({ name, text }) => [name, text ?? '']),
@@ -134,6 +132,10 @@ export function rulesOf(
     ...(task && { task: task.toWellFormed() }),
     ...(again?.includes('context-full') && { short: true }),
   };
+}
+
+function isInSession({ from, name, terminal }: Entry, seat: string): boolean {
+  return terminal === seat || (from === 'agent' && name === seat);
 }
 
 function hasRead(state: RoomState, seat: string, part: string): boolean {
