@@ -1,7 +1,8 @@
 import { privateKeysIn, type Span } from './private-keys.ts';
 import { isSecretName, secretsIn, type Variables } from './variables.ts';
 
-export type Mask = (text: string) => string;
+/** `secrets` are the values that it hides, beside what it knows by its shape. */
+export type Mask = ((text: string) => string) & { secrets?: ReturnType<typeof secretsIn> };
 
 const HIDDEN = '[secret]';
 const NOTE = `masked as ${HIDDEN}. The true text is what will be used.`;
@@ -62,7 +63,7 @@ export function createMask(environments: Variables[]): Mask {
     ),
     ...privateKeysIn(text),
   ];
-  return (text) => {
+  const mask: Mask = (text) => {
     let masked = text;
     for (let pass = 0; pass < MAX_PASSES; pass++) {
       const next = hide(masked, spansIn(masked));
@@ -71,6 +72,7 @@ export function createMask(environments: Variables[]): Mask {
     }
     return masked;
   };
+  return Object.assign(mask, { secrets: { unique, common } });
 }
 
 /** Serializes a value, masking each string before JSON escapes it. A question says how many parts were masked. */
@@ -118,11 +120,16 @@ function occurrencesOf(secret: string, text: string): Span[] {
 /** Finds a secret cut off by the text's end. A key's first line is no secret, and the others are found by shape. */
 function partialAtEnd(secret: string, text: string): Span[] {
   if (secret.includes('-----BEGIN')) return [];
-  const firstWord = secret.search(/\s/) + 1 || secret.length;
-  const opening = secret.slice(0, Math.min(SHORTEST_START.word, Math.max(SHORTEST_START.phrase, firstWord)));
+  const opening = openingOf(secret);
   for (let at = text.indexOf(opening, text.length - secret.length); at >= 0; at = text.indexOf(opening, at + 1))
     if (secret.startsWith(text.slice(at))) return [[at, text.length]];
   return [];
+}
+
+/** The least of a secret that a text must hold for any of it to be masked. */
+export function openingOf(secret: string): string {
+  const firstWord = secret.search(/\s/) + 1 || secret.length;
+  return secret.slice(0, Math.min(SHORTEST_START.word, Math.max(SHORTEST_START.phrase, firstWord)));
 }
 
 function isUsedAsPassword(text: string, [start, end]: Span): boolean {
