@@ -7,6 +7,7 @@ import { Redaction } from '../router/messages/redaction.ts';
 import type { Entry, RoomState } from '../router/state.ts';
 import type { PromptRange } from '../router/text/prompt.ts';
 import { DAMAGED, type Records } from './records.ts';
+import type { SearchIndex } from './search-index.ts';
 
 /** Raise this whenever `RoomState` changes shape: older snapshots are then ignored and rebuilt from the log. */
 const SNAPSHOT_SHAPE = 9;
@@ -38,12 +39,14 @@ export class LogDamaged extends Error {}
 export class RoomLog {
   readonly #records: Records;
   readonly #room: string;
+  readonly #searchIndex: SearchIndex;
   #length = 0;
   #snapshotAt = 0;
 
-  constructor(records: Records, room: string) {
+  constructor(records: Records, room: string, searchIndex: SearchIndex) {
     this.#records = records;
     this.#room = room;
+    this.#searchIndex = searchIndex;
   }
 
   /** The number that the next batch will get. Valid after `load`. */
@@ -65,8 +68,9 @@ export class RoomLog {
   }
 
   async append(batch: Batch): Promise<void> {
+    const write = (): Promise<void> => this.#records.set(this.#key(this.next), batch);
     try {
-      await this.#records.set(this.#key(this.next), batch);
+      await (takesTextOut(batch) ? this.#searchIndex.deleteBefore(this.#room, write) : write());
     } catch (error) {
       // The write may have landed although it was reported as failed.
       const stored = await this.batch(this.next).catch(() => undefined);
@@ -113,13 +117,13 @@ export class RoomLog {
     await this.#records.delete(`snapshot/${this.#room}`);
     this.#snapshotAt = 0;
     // Loading this instance would show a shorter log to whoever is reading it.
-    return new RoomLog(this.#records, this.#room).load();
+    return new RoomLog(this.#records, this.#room, this.#searchIndex).load();
   }
 
   /** Marks the room as removed, however much of it is still stored. Call it after `load`. */
   async markRemoved(state: RoomState | undefined): Promise<RoomRemoval> {
     const removal = { length: this.#length, state };
-    await this.#records.set(`removed/${this.#room}`, removal);
+    await this.#searchIndex.deleteBefore(this.#room, () => this.#records.set(`removed/${this.#room}`, removal));
     return removal;
   }
 
@@ -191,8 +195,16 @@ export class RoomLog {
   }
 
   #key(n: number): string {
-    return `log/${this.#room}/${String(n).padStart(9, '0')}`;
+    return batchKey(this.#room, n);
   }
+}
+
+export function batchKey(room: string, n: number): string {
+  return `log/${room}/${String(n).padStart(9, '0')}`;
+}
+
+function takesTextOut({ events }: Batch): boolean {
+  return events.some((event) => event.type === 'amended' && (event.change === 'deleted' || 'text' in event.change));
 }
 
 function checksumOf(length: number, state: RoomState): string {

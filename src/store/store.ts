@@ -8,7 +8,8 @@ import type { RoomState } from '../router/state.ts';
 import { KeyList } from './key-list.ts';
 import { DAMAGED, Records } from './records.ts';
 import { RoomList } from './room-list.ts';
-import { RoomLog } from './room-log.ts';
+import { batchKey, RoomLog } from './room-log.ts';
+import { SearchIndex } from './search-index.ts';
 import { UsageLedger } from './usage-ledger.ts';
 
 const FORMAT = 2;
@@ -63,6 +64,7 @@ type Adapter = KeyvStoreAdapter & { lost?: Promise<Error>; purge?(): void };
 export class Store {
   readonly list: RoomList;
   readonly usage: UsageLedger;
+  readonly searchIndex: SearchIndex;
   /** Resolves if nothing more can ever be written, which only happens to a store that others can reach. */
   readonly lost: Promise<Error>;
   /** Keeps the removal of a room from overlapping with its loading. The key is the room's id. */
@@ -78,6 +80,7 @@ export class Store {
     this.#records = new Records(adapter);
     this.list = new RoomList(this.#records);
     this.usage = new UsageLedger(this.#records);
+    this.searchIndex = new SearchIndex(this.#records, batchKey);
     this.#unlock = unlock;
   }
 
@@ -102,7 +105,7 @@ export class Store {
   }
 
   log(room: string): RoomLog {
-    return new RoomLog(this.#records, room);
+    return new RoomLog(this.#records, room, this.searchIndex);
   }
 
   /** Yields every room, newest first, reading each on demand. To go on later, pass the last `n` as `before`. */
