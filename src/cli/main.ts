@@ -121,10 +121,11 @@ program
   .action(async (platform: PlatformName) => (await import('./commands/manifest.ts')).manifest(invocation(), platform));
 program
   .command('rooms')
-  .description('list the open and the latest rooms')
+  .description('list the open and the latest rooms, or find rooms by words')
+  .argument('[words...]', "what a room's topic, people, branch, id or messages must hold")
   .option('--all', 'list every room')
-  .action(async (options: { all?: boolean }) =>
-    (await import('./commands/reports/rooms.ts')).rooms(invocation(), options),
+  .action(async (words: string[], options: { all?: boolean }) =>
+    (await import('./commands/reports/rooms.ts')).rooms(invocation(), words.join(' '), options),
   );
 program
   .command('export')

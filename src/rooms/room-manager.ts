@@ -9,10 +9,11 @@ import { PlatformRooms, type PlatformStatus } from './platform-rooms.ts';
 import { Poller } from './pull-requests/poller.ts';
 import { Retention } from './retention.ts';
 import { RoomReader } from './room-reader.ts';
+import { Searcher } from './search/searcher.ts';
 import type { Services } from './services.ts';
 import { SharedFolders } from './shared-folders.ts';
 
-type RoomManagerOptions = Omit<Services, 'globalLimits' | 'feed' | 'sharedFolders' | 'poller'> & {
+type RoomManagerOptions = Omit<Services, 'globalLimits' | 'feed' | 'sharedFolders' | 'poller' | 'searcher'> & {
   platforms: Platform[];
 };
 
@@ -38,6 +39,7 @@ export class RoomManager {
       feed: this.feed,
       sharedFolders: new SharedFolders(),
       poller: new Poller(parts),
+      searcher: new Searcher(parts, this.feed),
     });
     this.services = services;
     this.#platformRooms = new Map(
@@ -58,6 +60,7 @@ export class RoomManager {
     const { store, log } = this.services;
     store.onDamage((key) => log.error({ key }, `The stored record ${key} is damaged. It is kept, and not used.`));
     this.#retention.start();
+    this.services.searcher.start();
     await Promise.all([...this.#platformRooms.values()].map((rooms) => rooms.start(this.fail)));
   }
 
@@ -88,7 +91,9 @@ export class RoomManager {
   async close(): Promise<void> {
     this.closing = true;
     this.services.poller.stop();
+    this.services.searcher.stop();
     await this.#retention.stop();
     await Promise.all([...this.#platformRooms.values()].map((rooms) => rooms.close()));
+    await this.services.searcher.idle();
   }
 }

@@ -10,6 +10,7 @@ import type { Feed } from './feed.ts';
 import type { GlobalLimits } from './global-limits.ts';
 import type { Forges } from './pull-requests/forges.ts';
 import type { Poller } from './pull-requests/poller.ts';
+import type { Searcher } from './search/searcher.ts';
 import type { SharedFolders } from './shared-folders.ts';
 
 /** What rooms need from the rest of the program. All share one object, whose `config` and `mask` a reload changes. */
@@ -30,4 +31,5 @@ export interface Services {
   plugins?: Plugins;
   sharedFolders: SharedFolders;
   poller: Poller;
+  searcher: Searcher;
 }

@@ -16,6 +16,7 @@ import { refuse } from './auth.ts';
 import type { StreamQuery } from './event-streams.ts';
 import { answerBody, commandBody, listQuery, messageBody, openBody, usageQuery } from './request-schemas.ts';
 import { roomDetail, summarize } from './responses.ts';
+import { searchRooms } from './search-rooms.ts';
 import { ALL_ROOMS_ID } from './stream-position.ts';
 
 type Caller = Partial<Pick<ApiRequest, 'id' | 'from' | 'to'>>;
@@ -98,7 +99,9 @@ export function apiRoutes(deps: ApiDeps, via: ApiRequest['via']): Hono {
   });
 
   api.get('/rooms', async (c) => {
-    const { limit, key } = listQuery.parse(c.req.query());
+    const { limit, key, search = '' } = listQuery.parse(c.req.query());
+    if (search.trim() !== '' && key !== undefined) refuse(400, 'Give a key or a search, not both.');
+    if (search.trim() !== '') return send(c, await searchRooms(roomManager.services, search, limit, c.req.raw.signal));
     const byId = new Map<string, RoomAtBatch>();
     if (key === undefined) for await (const found of roomReader.openRooms()) byId.set(found.state.id, found);
     const most = byId.size + limit;

@@ -79,6 +79,13 @@ export interface RoomSummary {
   totals: Transcript['totals'];
 }
 
+export interface SearchResult {
+  /** `match` is part of the message `n`. It is absent if the words are in no message, as when they are a name. */
+  rooms: (RoomSummary & { match?: { n: number; name: string; text: string } })[];
+  /** How many more rooms have the words. */
+  more: number;
+}
+
 /** Whether the agents have nothing left to do. A Commit or Push that waits for a person holds no agent up. */
 export function agentsAreDone({ status, openQuestions: [question] }: RoomSummary): boolean {
   return status === 'resting' || status === 'ended' || (status === 'attention' && question?.followsWork === true);

@@ -73,6 +73,7 @@ export const openBody = z
 export const listQuery = z.object({
   limit: z.coerce.number().int().min(0).max(1000).default(50),
   key: z.string().optional(),
+  search: z.string().optional(),
 });
 
 export const usageQuery = z.object({

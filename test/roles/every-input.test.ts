@@ -39,6 +39,7 @@ const COMMAND_ROWS: Record<string, Row> = {
   help: { needs: 'allow', reply: /Roomful commands/, lastPart: /works as a mention/ },
   agents: { needs: 'allow', reply: /claude/ },
   usage: { needs: 'allow', reply: /turn/ },
+  list: { needs: 'allow', with: 'unheard-of', reply: /No room in this channel/ },
   start: { needs: 'member', with: 'workspace=payroll', reply: /already open here/, leftOut: UNKNOWN },
   run: { needs: 'member', with: 'debate workspace=payroll tabs', reply: /already open here/, leftOut: UNKNOWN },
   status: { needs: 'member', reply: /workspace payroll/ },

@@ -51,7 +51,7 @@ test('the histories use every button and every command of a room to some effect'
     const onlyAnswers = ['/status', '/why', 'thread', 'replace'].includes(name);
     if (batches.length > 0 || (onlyAnswers && answer)) used.add(name);
   }
-  const outsideRouter = ['start', 'run', 'agents', 'usage', 'help'];
+  const outsideRouter = ['start', 'run', 'agents', 'usage', 'list', 'help'];
   const commands = COMMANDS.filter(({ name }) => !outsideRouter.includes(name)).map(({ name }) => `/${name}`);
   expect([...Object.keys(BUTTONS), ...commands].filter((name) => !used.has(name))).toEqual([]);
 });

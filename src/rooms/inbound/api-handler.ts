@@ -135,6 +135,7 @@ function limitToRoom(input: ParsedInput, { id, open, place }: RoomState): Parsed
     open ||
     name === 'help' ||
     name === 'usage' ||
+    name === 'list' ||
     (place.platform === LOCAL && (name === 'export' || name === 'agents'))
   )
     return input;

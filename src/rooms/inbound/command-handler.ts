@@ -23,6 +23,7 @@ import { type RoomOpener, startRequestOf } from '../opening/room-opener.ts';
 import { seatFor } from '../opening/room-setup.ts';
 import { Refusal } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
+import { ListCommand } from '../search/list-command.ts';
 import { usageCommand } from '../usage-command.ts';
 import { type Actor, checkRoomAccess, mayApprove, maySee, mayUse, usableWorkspaces } from './access.ts';
 import { runMessageMiddleware } from './middleware.ts';
@@ -34,10 +35,12 @@ const MAX_THREAD_BUTTONS = 20;
 export class CommandHandler {
   readonly #deps: InboundDeps;
   readonly #opener: RoomOpener;
+  readonly #list: ListCommand;
 
   constructor(deps: InboundDeps, opener: RoomOpener) {
     this.#deps = deps;
     this.#opener = opener;
+    this.#list = new ListCommand(deps);
   }
 
   /** Runs the command that came in `message`. `visible` is false for a slash command. */
@@ -47,6 +50,7 @@ export class CommandHandler {
     const { name, argument } = command;
     if (name === 'help') return helpMessage(place);
     if (name === 'usage') return this.#usage(command, message);
+    if (name === 'list') return this.#list.run(argument, message);
     if (name === 'start' || name === 'run') return this.#opener.start(startRequestOf(command, message, visible), cause);
     let room = await registry.openAt(place);
     if (name === 'agents')

@@ -135,7 +135,7 @@ function classifyCommand(parsed: ParseResult): InputClass {
   if ('error' in parsed) return 'query';
   const { name } = parsed.command;
   if (name === 'stop' || name === 'pause' || name === 'end') return 'interrupt';
-  return ['help', 'status', 'why', 'agents', 'usage'].includes(name) ? 'query' : 'post';
+  return ['help', 'status', 'why', 'agents', 'usage', 'list'].includes(name) ? 'query' : 'post';
 }
 
 function classifyClick(action: ButtonAction | undefined): InputClass {

@@ -121,6 +121,12 @@ export const COMMANDS = [
     optionsAnywhere: true,
     argumentsNeedSlash: true,
   },
+  {
+    name: 'list',
+    summary: "List this channel's rooms, or find one",
+    argument: { name: 'words', summary: 'Words of its topic, people or messages', value: 'text', required: false },
+    argumentsNeedSlash: true,
+  },
   { name: 'help', summary: 'List the commands' },
   { name: 'end', summary: 'End the room' },
 ] as const satisfies readonly CommandSpec[];
