@@ -27,7 +27,8 @@ export class PageClient {
   }
 
   async json<Result>(path: string, init?: RequestInit): Promise<Result> {
-    return (await this.#send(path, { ...init, signal: AbortSignal.timeout(REQUEST_MS) })).json() as Promise<Result>;
+    const signal = AbortSignal.any([AbortSignal.timeout(REQUEST_MS), ...(init?.signal ? [init.signal] : [])]);
+    return (await this.#send(path, { ...init, signal })).json() as Promise<Result>;
   }
 
   async blob(path: string): Promise<Blob> {

@@ -121,6 +121,6 @@ export class BotState extends Observable {
   }
 }
 
-function newer(room: RoomSummary, known: RoomSummary | undefined): RoomSummary {
+export function newer(room: RoomSummary, known: RoomSummary | undefined): RoomSummary {
   return known && known.n > room.n ? known : room;
 }
