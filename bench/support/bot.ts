@@ -15,8 +15,14 @@ const PROFILING = BENCH_PROFILE ? ['--cpu-prof', '--cpu-prof-dir', resolve(BENCH
 /** One person writes all that a measure needs, far faster than the default allows. */
 const FLOOD = { messages: 100_000 };
 
-/** Sizes are in MB: `held` is V8's whole heap, and `code` and `data` are what a full collection leaves. `cpu` is in ms. */
-type Vitals = Record<'rss' | 'held' | 'code' | 'data' | 'cpu' | 'descriptors' | 'timers' | 'children', number>;
+/**
+ * Sizes are in MB: `held` is V8's whole heap, and `code` and `data` are what a full collection leaves. `cpu` is in ms, and
+ * so is `stall`, the event loop's longest since the last reading, which needs `BENCH_STALLS`.
+ */
+type Vitals = Record<
+  'rss' | 'held' | 'code' | 'data' | 'cpu' | 'stall' | 'descriptors' | 'timers' | 'children',
+  number
+>;
 
 interface Options {
   /** Default: a new fake Slack. */
