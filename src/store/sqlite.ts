@@ -24,6 +24,7 @@ export class SqliteStore implements KeyvStoreAdapter {
   readonly opts = { dialect: 'sqlite' };
   readonly #db: Database.Database;
   readonly #select: Database.Statement<[string]>;
+  readonly #selectMany: Database.Statement<[string]>;
   readonly #upsert: Database.Statement<[string, string]>;
   readonly #delete: Database.Statement<[string]>;
   #purging: NodeJS.Timeout | undefined;
@@ -35,6 +36,9 @@ export class SqliteStore implements KeyvStoreAdapter {
     this.#db.exec(`PRAGMA busy_timeout = ${BUSY_MS}`);
     this.#db.exec(readOnly ? 'BEGIN' : SET_UP);
     this.#select = this.#db.prepare('SELECT value FROM entries WHERE key = ?');
+    this.#selectMany = this.#db.prepare(
+      'SELECT keys.key AS at, entries.value FROM json_each(?) AS keys CROSS JOIN entries ON entries.key = keys.value',
+    );
     this.#upsert = this.#db.prepare(
       'INSERT INTO entries VALUES (?, ?) ON CONFLICT DO UPDATE SET value = excluded.value',
     );
@@ -61,8 +65,13 @@ export class SqliteStore implements KeyvStoreAdapter {
   }
 
   // Without this, Keyv would turn a failed read into a missing value.
-  getMany<Value>(keys: string[]): Promise<(StoredData<Value | undefined> | undefined)[]> {
-    return Promise.all(keys.map((key) => this.get<Value>(key)));
+  async getMany<Value>(keys: string[]): Promise<(StoredData<Value | undefined> | undefined)[]> {
+    const rows = this.#selectMany.all(JSON.stringify(keys.map(checkedKey))) as {
+      at: number;
+      value: StoredData<Value>;
+    }[];
+    const values = new Map(rows.map(({ at, value }) => [at, value]));
+    return keys.map((_, at) => values.get(at));
   }
 
   async set(key: string, value: string): Promise<void> {
