@@ -58,10 +58,11 @@ export class RoomSearch {
     const matches: Match[] = [];
     for await (const ids of pagesOf(store.roomIds())) {
       await setImmediate();
-      const entries = await store.searchIndex.current(ids);
+      // A damaged part of the database then costs only the rooms that are stored there.
+      const entries = await store.searchIndex.current(ids).catch(() => []);
       for (const [index, id] of ids.entries()) {
         signal?.throwIfAborted();
-        let entry = entries[index];
+        let entry: SearchEntry | undefined = entries[index];
         if (entry && !fits(entry)) continue;
         if (!entry || (words.length > 0 && this.#mayHoldSecret(entry))) entry = await this.makeEntry(id);
         if (entry && fits(entry))
@@ -90,9 +91,13 @@ export class RoomSearch {
   }
 
   /** Makes a room's entry from its log, and saves it. */
-  async makeEntry(id: string): Promise<SearchEntry | undefined> {
+  makeEntry(id: string): Promise<SearchEntry | undefined> {
+    return this.#unlessDamaged(id, this.#makeEntry(id));
+  }
+
+  async #makeEntry(id: string): Promise<SearchEntry | undefined> {
     const { store, mask, save } = this.#deps;
-    const room = await this.#unlessDamaged(id, readRoomText(store, id));
+    const room = await readRoomText(store, id);
     if (!room) return undefined;
     const { place, settings, activeAt, members } = room.state;
     const entry = {

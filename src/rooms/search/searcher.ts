@@ -1,4 +1,5 @@
 import { BackgroundWork } from '../../base/async.ts';
+import { sleep } from '../../base/clock.ts';
 import { Lanes } from '../../base/lanes.ts';
 import type { RoomState } from '../../router/state.ts';
 import { DAMAGED } from '../../store/records.ts';
@@ -9,6 +10,8 @@ import { type Match, RoomSearch, type Search } from './room-search.ts';
 
 /** Start-up and catching up go first. */
 const INDEX_OLD_ROOMS_AFTER_MS = 30_000;
+/** People may go on chatting in an idle room, and its whole log is read each time. */
+const INDEX_IDLE_ROOMS_AFTER_MS = 5 * 60_000;
 
 type SearcherDeps = Pick<Services, 'store' | 'mask' | 'clock' | 'log'>;
 
@@ -19,8 +22,8 @@ export class Searcher {
   readonly #background: BackgroundWork;
   /** The rooms whose entry is yet to be made. */
   readonly #due = new Set<string>();
+  readonly #idleRooms = new Set<string>();
   readonly #stopping = new AbortController();
-  #cancelTimer: (() => void) | undefined;
 
   constructor(deps: SearcherDeps, feed: Services['feed']) {
     this.#deps = deps;
@@ -28,22 +31,22 @@ export class Searcher {
       if (!this.#stopping.signal.aborted) deps.log.warn({ err }, 'Rooms were not indexed. The next search does that.');
     });
     feed.listen((event) => {
-      if (event.type === 'batch' && isAtRest(event.state)) this.#index(event.state.id);
+      if (event.type !== 'batch' || !isAtRest(event.state)) return;
+      if (event.state.open) this.#indexLater(event.state.id);
+      else this.#index(event.state.id);
     });
   }
 
   start(): void {
-    const index = (): void => this.#background.add(this.#indexOldRooms());
-    this.#cancelTimer = this.#deps.clock.after(INDEX_OLD_ROOMS_AFTER_MS, index);
+    this.#after(INDEX_OLD_ROOMS_AFTER_MS, () => this.#indexOldRooms());
   }
 
   /** Ends the searches under way. */
   stop(): void {
-    this.#cancelTimer?.();
     this.#stopping.abort(new Refusal('Roomful is shutting down. Search again when it is back.'));
   }
 
-  /** Resolves once the rooms that have come to rest are in the index. */
+  /** After `stop`, resolves once the rooms that have ended are in the index. */
   idle(): Promise<void> {
     return this.#background.idle();
   }
@@ -66,6 +69,21 @@ export class Searcher {
       await this.#search().makeEntry(id);
     };
     this.#background.add(this.#lanes.run('index', index));
+  }
+
+  #indexLater(id: string): void {
+    if (this.#idleRooms.size === 0)
+      this.#after(INDEX_IDLE_ROOMS_AFTER_MS, async () => {
+        const rooms = [...this.#idleRooms];
+        this.#idleRooms.clear();
+        for (const room of rooms) if (!this.#stopping.signal.aborted) await this.#search().makeEntry(room);
+      });
+    this.#idleRooms.add(id);
+  }
+
+  #after(ms: number, work: () => Promise<void>): void {
+    const { signal } = this.#stopping;
+    this.#background.add(sleep(this.#deps.clock, ms, signal).then(() => (signal.aborted ? undefined : work())));
   }
 
   /** A search comes to the oldest room last. So if that has an entry, an earlier release has left no room without one. */

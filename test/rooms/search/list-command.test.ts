@@ -6,7 +6,7 @@ import { apiOf } from '../../support/control-api.ts';
 import { tempFolder } from '../../support/folders.ts';
 import { Machine } from '../../support/program.ts';
 import { fastForwardUntil, until } from '../../support/wait.ts';
-import { PLATFORMS, startWorld } from '../../support/world.ts';
+import { MINUTE, PLATFORMS, startWorld } from '../../support/world.ts';
 import { roomSaying, storeRoom } from './stored-rooms.ts';
 
 const agents = { ann: echoAgent('Ann answers.') };
@@ -126,6 +126,9 @@ test.concurrent('outside chat, the rooms are one channel, and the API and the sh
     t.expect(answer.text.match(/(?<=^`)\w+/gm)).toEqual([open, ended]);
     t.expect(answer.text).toContain(`roomful chat --room ${open}`);
   }
+  const isCurrent = async () => (await searchIndex.current([open]))[0];
+  await client.post(open, { text: '// and receipts' });
+  await fastForwardUntil(world, isCurrent, 10 * MINUTE);
   t.expect(await call('/api/rooms?search=REFUNDS+home')).toMatchObject({
     rooms: [{ id: ended, status: 'ended', match: { n: 1, text: 'refunds at home' } }],
     more: 0,

@@ -194,6 +194,17 @@ test.for(['before', 'after'])('a room that is damaged %s it is indexed is left o
   });
 });
 
+test('a store that cannot be read is an error, and not a search that finds nothing', async () => {
+  const { adapter, store, ids } = setUp();
+  await storeRoom(store, 'a', roomSaying('refunds'));
+  const getMany = adapter.getMany.bind(adapter);
+  adapter.getMany = (keys) => {
+    adapter.get = adapter.getMany = () => Promise.reject(new Error('disk I/O error'));
+    return getMany(keys);
+  };
+  await expect(ids('refunds')).rejects.toThrow('disk I/O error');
+});
+
 test('a search past the limit is refused', () => {
   expect(searchWords('x'.repeat(200))).toHaveLength(1);
   expect(searchWords('x'.repeat(201))).toEqual({
