@@ -49,6 +49,7 @@ export default defineConfig({
         'in Redis',
         [
           'rooms/inbound/commands',
+          'rooms/search/list-command',
           'rooms/loop/flows',
           'conformance/receiving',
           'conformance/sending',

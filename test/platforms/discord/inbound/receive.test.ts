@@ -166,7 +166,7 @@ describe.concurrent('commands and clicks on Discord', () => {
     }
     await until(() => got.commands.length >= lines.length + 2);
     const texts = got.commands.map(({ text }) => text);
-    const sent = lines.map((line) => line.replace(/a b$/, '-- a b'));
+    const sent = lines.map((line) => (line.includes('=') ? line.replace(/a b$/, '-- a b') : line));
     t.expect(texts).toEqual([...sent, 'end', 'start agents=claude,codex,gemini team="a b"']);
     t.expect(texts.map(parseCommand).filter((parsed) => 'error' in parsed)).toEqual([]);
     await until(() => [...discord.guild.interactions.values()].every(({ acked, thinking }) => acked && !thinking));
