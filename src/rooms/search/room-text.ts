@@ -2,14 +2,14 @@ import { setImmediate } from 'node:timers/promises';
 import type { Mask } from '../../base/secrets/mask.ts';
 import { applyBatch } from '../../router/evolve.ts';
 import type { Entry, RoomState } from '../../router/state.ts';
-import type { Store } from '../../store/store.ts';
+import { messageCause, type Store } from '../../store/store.ts';
 import type { RoomAtBatch } from '../room-reader.ts';
 import { wordsIn } from './words.ts';
 
 const BATCHES_AT_ONCE = 32;
 const CHARACTERS_AT_ONCE = 50_000;
 
-/** A room with its transcript as it now stands: edited, and without deleted messages. Nothing is masked yet. */
+/** A room with its transcript as it now stands: edited, without deleted messages and other rooms'. Nothing is masked yet. */
 export interface RoomText extends RoomAtBatch {
   entries: Entry[];
 }
@@ -31,7 +31,16 @@ export async function readRoomText(store: Store, id: string): Promise<RoomText |
       else if (entry) entries.set(event.entry, { ...entry, ...event.change });
     }
   }
-  return state && { n, state, entries: [...entries.values()] };
+  if (!state) return undefined;
+  const own: Entry[] = [];
+  for (const entry of entries.values()) if (!(await isBacklog(store, state, entry))) own.push(entry);
+  return { n, state, entries: own };
+}
+
+/** A new room reads what stands above it. If an earlier room's messages counted, each room would match its successor. */
+async function isBacklog(store: Store, { place }: RoomState, { from, quoted, message }: Entry): Promise<boolean> {
+  if (from !== 'context' || quoted || message === undefined) return false;
+  return (await store.trace(messageCause(place, message))) !== undefined;
 }
 
 /** Each word by which the room is found, once, masked and folded. */

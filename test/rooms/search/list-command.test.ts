@@ -60,6 +60,13 @@ describe.concurrent.for(PLATFORMS)('/room list on $platform', ({ platform, start
     await until(async () => (await list(world)).text.includes('Open here'));
     world.mention('list the open bugs');
     await fastForwardUntil(world, () => world.replies().length === 2);
+
+    world.mention('end');
+    chat.say(lee, main, 'the invoices are late');
+    world.mention('look into that');
+    await fastForwardUntil(world, () => world.replies().length === 3);
+    t.expect((await list(world, 'invoices')).text).toMatch(/“look into that”[^]*Lee: “the invoices are late”/);
+    t.expect((await list(world, 'refunds')).text).not.toContain('look into that');
   });
 
   test('keeps hard topics as text, fits the limits, and counts only what the person may use', async (t) => {
