@@ -145,8 +145,14 @@ export function apiRoutes(deps: ApiDeps, via: ApiRequest['via']): Hono {
   });
   api.post('/rooms/:room/answers', async (c) => {
     const body = answerBody.parse(await bodyOf(c));
-    const click = apiRequest(body, 'click', clickText(body.action, body.reason));
-    return sendResult(c, await apiHandler.send((await room(c)).state, click));
+    const { state } = await room(c);
+    // The answer to `list` has other rooms' Resume buttons.
+    const [, resumed = state.id] = /^resume:(\w+)$/.exec(body.action) ?? [];
+    const request =
+      resumed === state.id
+        ? apiRequest(body, 'click', clickText(body.action, body.reason))
+        : apiRequest(body, 'command', `resume ${resumed}`);
+    return sendResult(c, await apiHandler.send(state, request));
   });
   return api;
 }

@@ -72,6 +72,9 @@ export class RoomClient {
   /** Sends a message, a command or a click. With no room open, it opens one. */
   async send({ kind, text, reason }: TypedInput): Promise<PostResult> {
     const { client } = this.#options;
+    // With no room yet, a Resume button is from the answer to `list`.
+    if (kind === 'click' && !this.#latest && text.startsWith('resume:'))
+      return this.open({ command: text.replace(':', ' ') });
     const worksOnEndedRoom = kind === 'click' || (kind === 'command' && /^(?:resume|export)\b/i.test(text));
     if (worksOnEndedRoom && !this.#latest) await this.#joinLast();
     const room = this.#newestRoom();

@@ -142,6 +142,12 @@ test.concurrent('outside chat, the rooms are one channel, and the API and the sh
   });
   t.expect(await call('/api/rooms?search=refunds&limit=1')).toMatchObject({ rooms: [{}], more: 1 });
   t.expect(await call('/api/rooms?search=a&key=b')).toMatchObject({ status: 400 });
+  const [resume] = (await client.command(open, 'list')).answer.buttons;
+  await client.answer(open, resume.action);
+  t.expect((await client.room(ended)).room.open).toBe(true);
+  await client.command(ended, 'end');
+  const typed = await world.machine.run(['chat'], `/room list\n/resume-${ended}\n/room list\n`);
+  t.expect(typed.stdout).toMatch(/“refunds at home”\n.*Open here/);
   const { stdout } = await world.machine.run(['rooms', 'refunds', 'chat']);
   t.expect(stdout).toMatch(/^ROOM .* MATCH\naaaaaaaaa1 +ended .* Dana: refunds in chat\n$/);
 });
