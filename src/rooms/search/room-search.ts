@@ -8,11 +8,9 @@ import type { SearchEntry } from '../../store/search-index.ts';
 import type { Store } from '../../store/store.ts';
 import type { RoomAtBatch } from '../room-reader.ts';
 import { type Excerpt, excerptOf } from './excerpt.ts';
+import { readIndex } from './read-index.ts';
 import { readRoomText, wordsOfRoom } from './room-text.ts';
 import { foldText, wordsIn } from './words.ts';
-
-/** Other rooms run between two pages, so a page is about a millisecond's work. */
-const PAGE = 32;
 
 export interface Search {
   /** From `searchWords`. With none, every room matches. */
@@ -52,14 +50,10 @@ export class RoomSearch {
 
   /** The rooms that have every word, the last active first. */
   async matches({ words, where = () => true, signal }: Search): Promise<Match[]> {
-    const { store } = this.#deps;
     const fits = (entry: SearchEntry): boolean =>
       where(entry.place) && words.every((word) => entry.mentions.includes(word) || entry.words.includes(word));
     const matches: Match[] = [];
-    for await (const ids of pagesOf(store.roomIds())) {
-      await setImmediate();
-      // A damaged part of the database then costs only the rooms that are stored there.
-      const entries = await store.searchIndex.current(ids).catch(() => []);
+    for await (const { ids, entries } of readIndex(this.#deps.store)) {
       for (const [index, id] of ids.entries()) {
         signal?.throwIfAborted();
         let entry: SearchEntry | undefined = entries[index];
@@ -141,10 +135,4 @@ export class RoomSearch {
       return undefined;
     }
   }
-}
-
-async function* pagesOf(ids: AsyncIterable<string>): AsyncGenerator<string[]> {
-  const page: string[] = [];
-  for await (const id of ids) if (page.push(id) === PAGE) yield page.splice(0);
-  if (page.length > 0) yield page;
 }

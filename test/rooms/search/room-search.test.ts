@@ -194,6 +194,14 @@ test.for(['before', 'after'])('a room that is damaged %s it is indexed is left o
   });
 });
 
+test('every page of a long list is searched once', async () => {
+  const { store, ids } = setUp();
+  const all = Array.from({ length: 200 }, (_, n) => `room${n}`);
+  const room = roomSaying('refunds');
+  for (const id of all) await storeRoom(store, id, room);
+  expect(await ids('refunds')).toEqual(all.toReversed());
+});
+
 test('a store that cannot be read is an error, and not a search that finds nothing', async () => {
   const { adapter, store, ids } = setUp();
   await storeRoom(store, 'a', roomSaying('refunds'));

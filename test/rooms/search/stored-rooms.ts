@@ -1,9 +1,12 @@
-import { dana, TestRoom } from '../../router/test-room.ts';
+import { TestRoom } from '../../router/test-room.ts';
 
 /** A room in which Dana and claude take turns at saying these. The first is its topic. */
 export function roomSaying(topic: string, ...later: string[]) {
   const room = new TestRoom({ seats: ['claude'], topic });
-  for (const [index, text] of later.entries()) index % 2 === 0 ? room.reply(text) : room.say(text, { author: dana });
+  for (const [index, text] of later.entries()) {
+    if (index % 2 === 0) room.reply(text);
+    else room.say(text);
+  }
   return room;
 }
 
