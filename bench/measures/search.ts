@@ -50,11 +50,11 @@ test.for([
   const measure = async (name: string, runs: number, search: () => Promise<unknown>, target?: { under: number }) => {
     const samples = [];
     for (let run = 0; run < runs; run++) {
-      const [{ cpu }, began] = [await bot.vitals(), now()];
+      const [{ cpuAfter }, began] = [await bot.vitals(), now()];
       await search();
       const ms = now() - began;
       const after = await bot.vitals();
-      samples.push({ ms, cpu: after.cpu - cpu, stall: after.stall });
+      samples.push({ ms, cpu: after.cpu - cpuAfter, stall: after.stall });
     }
     figure(t, name, median(samples.map(({ ms }) => ms)), 'ms', target);
     figure(t, "  the bot's CPU time", median(samples.map(({ cpu }) => cpu)), 'ms');

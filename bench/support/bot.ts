@@ -16,11 +16,11 @@ const PROFILING = BENCH_PROFILE ? ['--cpu-prof', '--cpu-prof-dir', resolve(BENCH
 const FLOOD = { messages: 100_000 };
 
 /**
- * Sizes are in MB: `held` is V8's whole heap, and `code` and `data` are what a full collection leaves. `cpu` is in ms, and
- * so is `stall`, the event loop's longest since the last reading, which needs `BENCH_STALLS`.
+ * Sizes are in MB: `held` is V8's whole heap, and `code` and `data` are what a full collection leaves. Times are in ms:
+ * `cpuAfter` includes that collection, and `stall`, the event loop's longest since the last reading, needs `BENCH_STALLS`.
  */
 type Vitals = Record<
-  'rss' | 'held' | 'code' | 'data' | 'cpu' | 'stall' | 'descriptors' | 'timers' | 'children',
+  'rss' | 'held' | 'code' | 'data' | 'cpu' | 'cpuAfter' | 'stall' | 'descriptors' | 'timers' | 'children',
   number
 >;
 

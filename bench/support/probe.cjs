@@ -13,12 +13,14 @@ process.on('SIGUSR2', () => {
   globalThis.gc();
   const { code_and_metadata_size: machine, bytecode_and_metadata_size: bytecode } = getHeapCodeStatistics();
   const resources = process.getActiveResourcesInfo();
+  const after = process.cpuUsage();
   const vitals = {
     rss: rss / 1e6,
     held: held / 1e6,
     code: (machine + bytecode) / 1e6,
     data: (process.memoryUsage().heapUsed - machine - bytecode) / 1e6,
     cpu: (user + system) / 1000,
+    cpuAfter: (after.user + after.system) / 1000,
     stall: delays.max / 1e6,
     descriptors: readdirSync('/dev/fd').length,
     timers: resources.filter((kind) => kind === 'Timeout').length,
