@@ -11,6 +11,7 @@ import type { Feed } from './feed.ts';
 import type { GlobalLimits } from './global-limits.ts';
 import type { Forges } from './pull-requests/forges.ts';
 import type { Poller } from './pull-requests/poller.ts';
+import type { Searcher } from './search/searcher.ts';
 import type { SharedFolders } from './shared-folders.ts';
 
 /** What rooms need from the rest of the program. All share one object, whose `config` and `mask` a reload changes. */
@@ -32,4 +33,5 @@ export interface Services {
   sharedFolders: SharedFolders;
   poller: Poller;
   drain: Drain;
+  searcher: Searcher;
 }

@@ -10,7 +10,8 @@ import { KeyList } from './key-list.ts';
 import { PendingRecords } from './pending-records.ts';
 import { DAMAGED, Records } from './records.ts';
 import { RoomList } from './room-list.ts';
-import { RoomLog } from './room-log.ts';
+import { batchKey, RoomLog } from './room-log.ts';
+import { SearchIndex } from './search-index.ts';
 import { UsageLedger } from './usage-ledger.ts';
 
 const FORMAT = 2;
@@ -67,6 +68,7 @@ export class Store {
   readonly usage: UsageLedger;
   readonly channelNotes: ChannelNotes;
   readonly pending: PendingRecords;
+  readonly searchIndex: SearchIndex;
   /** Resolves if nothing more can ever be written, which only happens to a store that others can reach. */
   readonly lost: Promise<Error>;
   /** Keeps the removal of a room from overlapping with its loading. The key is the room's id. */
@@ -84,6 +86,7 @@ export class Store {
     this.usage = new UsageLedger(this.#records);
     this.channelNotes = new ChannelNotes(this.#records);
     this.pending = new PendingRecords(this.#records, (key) => this.#addToKeyList(key));
+    this.searchIndex = new SearchIndex(this.#records, batchKey);
     this.#unlock = unlock;
   }
 
@@ -113,7 +116,7 @@ export class Store {
   }
 
   log(room: string): RoomLog {
-    return new RoomLog(this.#records, room);
+    return new RoomLog(this.#records, room, this.searchIndex);
   }
 
   /** Yields every room, newest first, reading each on demand. To go on later, pass the last `n` as `before`. */

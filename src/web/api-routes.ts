@@ -24,6 +24,7 @@ import {
   usageQuery,
 } from './request-schemas.ts';
 import { roomDetail, summarize } from './responses.ts';
+import { searchRooms } from './search-rooms.ts';
 import { ALL_ROOMS_ID } from './stream-position.ts';
 import { takeoverRoutes } from './takeover-routes.ts';
 
@@ -109,7 +110,9 @@ export function apiRoutes(deps: ApiDeps, via: ApiRequest['via']): Hono {
   });
 
   api.get('/rooms', async (c) => {
-    const { limit, key } = listQuery.parse(c.req.query());
+    const { limit, key, search = '' } = listQuery.parse(c.req.query());
+    if (search.trim() !== '' && key !== undefined) refuse(400, 'Give a key or a search, not both.');
+    if (search.trim() !== '') return send(c, await searchRooms(roomManager.services, search, limit, c.req.raw.signal));
     const byId = new Map<string, RoomAtBatch>();
     if (key === undefined) for await (const found of roomReader.openRooms()) byId.set(found.state.id, found);
     const most = byId.size + limit;
@@ -153,8 +156,14 @@ export function apiRoutes(deps: ApiDeps, via: ApiRequest['via']): Hono {
   });
   api.post('/rooms/:room/answers', async (c) => {
     const body = answerBody.parse(await bodyOf(c));
-    const click = apiRequest(body, 'click', clickText(body.action, body.reason));
-    return sendResult(c, await apiHandler.send((await room(c)).state, click));
+    const { state } = await room(c);
+    // The answer to `list` has other rooms' Resume buttons.
+    const [, resumed = state.id] = /^resume:(\w+)$/.exec(body.action) ?? [];
+    const request =
+      resumed === state.id
+        ? apiRequest(body, 'click', clickText(body.action, body.reason))
+        : apiRequest(body, 'command', `resume ${resumed}`);
+    return sendResult(c, await apiHandler.send(state, request));
   });
   api.route('/', takeoverRoutes(deps, via, { room, body: bodyOf }));
   return api;

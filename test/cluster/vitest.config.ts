@@ -52,6 +52,7 @@ export default defineConfig({
         [
           'rooms/inbound/commands',
           'rooms/memory/memory',
+          'rooms/search/list-command',
           'rooms/loop/flows',
           'conformance/receiving',
           'conformance/sending',

@@ -40,6 +40,7 @@ const COMMAND_ROWS: Record<string, Row> = {
   agents: { needs: 'allow', reply: /claude/ },
   usage: { needs: 'allow', reply: /turn/ },
   memory: { needs: 'allow', reply: /no notes here/ },
+  list: { needs: 'allow', with: 'unheard-of', reply: /No room in this channel/ },
   start: { needs: 'member', with: 'workspace=payroll', reply: /already open here/, leftOut: UNKNOWN },
   run: { needs: 'member', with: 'debate workspace=payroll tabs', reply: /already open here/, leftOut: UNKNOWN },
   status: { needs: 'member', reply: /workspace payroll/ },

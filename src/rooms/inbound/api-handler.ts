@@ -176,6 +176,7 @@ function limitToRoom(input: ParsedInput, state: RoomState): ParsedInput {
     name === 'help' ||
     name === 'usage' ||
     name === 'memory' ||
+    name === 'list' ||
     (place.platform === LOCAL && (name === 'export' || name === 'agents'))
   )
     return input;

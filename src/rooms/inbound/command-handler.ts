@@ -28,6 +28,7 @@ import { answerPendingStart } from '../resuming/pending-answers.ts';
 import { isStartVerb } from '../resuming/pending-starts.ts';
 import { resumeByClick, resumeById, resumeRoom } from '../resuming/resume.ts';
 import { findRoomUnder } from '../resuming/room-under.ts';
+import { ListCommand } from '../search/list-command.ts';
 import { usageCommand } from '../usage-command.ts';
 import { type Actor, checkRoomAccess, mayApprove, maySee, mayUse, usableWorkspaces } from './access.ts';
 import { runMessageMiddleware } from './middleware.ts';
@@ -39,10 +40,12 @@ const MAX_THREAD_BUTTONS = 20;
 export class CommandHandler {
   readonly #deps: InboundDeps;
   readonly #opener: RoomOpener;
+  readonly #list: ListCommand;
 
   constructor(deps: InboundDeps, opener: RoomOpener) {
     this.#deps = deps;
     this.#opener = opener;
+    this.#list = new ListCommand(deps);
   }
 
   /** Runs the command that came in `message`. `visible` is false for a slash command. */
@@ -53,6 +56,7 @@ export class CommandHandler {
     if (name === 'help') return helpMessage(place);
     if (name === 'usage') return this.#usage(command, message);
     if (name === 'memory') return memoryCommand(this.#deps, argument, { message, visible, cause });
+    if (name === 'list') return this.#list.run(argument, message);
     if (name === 'start' || name === 'run') return this.#opener.start(startRequestOf(command, message, visible), cause);
     if (name === 'resume' && argument !== '') return resumeById(this.#deps, argument, { message, visible }, cause);
     let room = await registry.openAt(place);

@@ -137,6 +137,12 @@ export const COMMANDS = [
     argument: { name: 'change', summary: 'add TEXT or remove N. Without it, the list', value: 'text', required: false },
     argumentsNeedSlash: true,
   },
+  {
+    name: 'list',
+    summary: "List this channel's rooms, or find one",
+    argument: { name: 'words', summary: 'Words of its topic, people or messages', value: 'text', required: false },
+    argumentsNeedSlash: true,
+  },
   { name: 'help', summary: 'List the commands' },
   { name: 'end', summary: 'End the room' },
 ] as const satisfies readonly CommandSpec[];
