@@ -47,6 +47,8 @@ test.for([
     return (await until(() => chat.privateReplies(dana).slice(before).find(isLast))).text;
   };
   let bot = await start();
+  // The control API opens a moment after the bot is ready.
+  await until(async () => (await call('/api/rooms?limit=1')).rooms);
   const measure = async (name: string, runs: number, search: () => Promise<unknown>, target?: { under: number }) => {
     const samples = [];
     for (let run = 0; run < runs; run++) {

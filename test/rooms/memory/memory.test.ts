@@ -65,7 +65,7 @@ describe.concurrent.each(PLATFORMS)('on $platform', ({ platform, startFake }) =>
     const world = await startWorld(t, { startFake, config });
     const { chat, clis, lee } = world;
     const { ask, post } = helpersOf(world);
-    clis.script('claude', `Proposed. [REMEMBER: ${CENTS} Key: sk-ant-0123456789abcdefghij]`, 'Yes.');
+    clis.script('claude', `Proposed. [REMEMBER: ${CENTS} Key: sk-ant-0123456789abcdefghij] [DONE]`, 'Yes.');
     world.mention('remember for all future work: money is integer cents');
     const proposal = await post('claude proposes a note');
     t.expect(proposal).toMatchObject({ buttons: ['Remember'] });
