@@ -101,7 +101,7 @@ async function launch(t, args: string[], env: Record<string, string>) {
     startMs: now() - began,
     stop,
     vitals: (): Promise<Vitals> => {
-      child.kill('SIGUSR2');
+      child.kill('SIGURG');
       return next('vitals');
     },
   };

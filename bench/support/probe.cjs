@@ -1,4 +1,4 @@
-// Loaded into a measured program. On SIGUSR2 it prints what the process holds.
+// Loaded into a measured program. On SIGURG it prints what the process holds.
 const { readdirSync } = require('node:fs');
 const { monitorEventLoopDelay } = require('node:perf_hooks');
 const { getHeapCodeStatistics, getHeapStatistics } = require('node:v8');
@@ -7,7 +7,7 @@ const { getHeapCodeStatistics, getHeapStatistics } = require('node:v8');
 const delays = monitorEventLoopDelay({ resolution: 1 });
 if (process.env.BENCH_STALLS) delays.enable();
 
-process.on('SIGUSR2', () => {
+process.on('SIGURG', () => {
   const [rss, { user, system }] = [process.memoryUsage.rss(), process.cpuUsage()];
   const held = getHeapStatistics().total_physical_size;
   globalThis.gc();
