@@ -1,10 +1,11 @@
 import { type Clock, sleep } from '../../base/clock.ts';
 import type { Batch } from '../../router/events.ts';
 import type { Person } from '../../router/model/chat.ts';
-import { type BotMessage, notice } from '../../router/model/views.ts';
+import { notice } from '../../router/model/views.ts';
 import type { RoomState } from '../../router/state.ts';
 import type { Feed } from '../feed.ts';
 import { withWarning } from '../inbound/passed-context.ts';
+import type { Reply } from '../reply.ts';
 import type { Wait } from './waits.ts';
 
 const POLL_MS = 100;
@@ -62,11 +63,7 @@ export class Drain {
   }
 
   /** Runs an input. If that leaves a turn for the next start, the reply says so, once for each person and room. */
-  async withNotice(
-    cause: string,
-    author: Person,
-    work: () => Promise<BotMessage | undefined>,
-  ): Promise<BotMessage | undefined> {
+  async withNotice(cause: string, author: Person, work: () => Promise<Reply | undefined>): Promise<Reply | undefined> {
     let room: string | undefined;
     const stopListening = this.#feed.listen((event) => {
       if (this.active && event.type === 'batch' && event.batch.cause === cause && addsHeldWork(event))
@@ -74,7 +71,7 @@ export class Drain {
     });
     const reply = await work().finally(stopListening);
     const key = `${room}/${author.id}`;
-    if (room === undefined || this.#told.has(key)) return reply;
+    if (room === undefined || typeof reply === 'function' || this.#told.has(key)) return reply;
     this.#told.add(key);
     return withWarning(reply, notice(HELD));
   }

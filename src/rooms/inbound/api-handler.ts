@@ -11,6 +11,7 @@ import { onlyRepeats } from '../opening/message-keys.ts';
 import type { PlatformRooms } from '../platform-rooms.ts';
 import { Refusal } from '../refusal.ts';
 import { unreadableWords } from '../registry.ts';
+import type { Reply } from '../reply.ts';
 import { parseRoomId } from '../resuming/resume.ts';
 import { keyPlace, type RoomAtBatch, type RoomReader } from '../room-reader.ts';
 import type { Services } from '../services.ts';
@@ -37,6 +38,8 @@ export interface ApiResult {
   /** The room's private reply to the caller. */
   answer?: BotMessage;
 }
+
+type InLane = Omit<ApiResult, 'answer'> & { answer?: Reply };
 
 /** Passes requests of the control API to any room. Throws a `Refusal` for what the room cannot take in its present state. */
 export class ApiHandler {
@@ -71,14 +74,14 @@ export class ApiHandler {
         return this.#result((await store.roomsAt(place))[0], message, answer);
       });
       if (key !== undefined && result.room) await store.setRoomAt(keyPlace(key), result.room.state.id);
-      return result;
+      return withAnswer(result);
     });
   }
 
   send({ id, place }: RoomState, request: ApiRequest): Promise<ApiResult> {
     const typedId = idToResume(request);
     if (typedId) return this.#resumeById(typedId, request, id);
-    return this.#roomsOn(place).withApiInput(place, async (dispatch) => {
+    const sent = this.#roomsOn(place).withApiInput(place, async (dispatch) => {
       const state = (await this.#roomReader.read(id))?.state;
       // The room may have moved to a thread while this waited.
       const message = this.#message(request, state?.place ?? place, state);
@@ -88,6 +91,7 @@ export class ApiHandler {
       const to = request.to && resolveSeats(state, request.to);
       return this.#result(id, message, await dispatch({ ...input, message: { ...message, to } }));
     });
+    return sent.then(withAnswer);
   }
 
   /** Resumes any room. The caller stays in room `from`, unless that has ended and the resumed room is a local one. */
@@ -138,11 +142,15 @@ export class ApiHandler {
     return { id: OUTSIDER + request.id, place, author, at: this.#services.clock.now(), text: request.text, ...flags };
   }
 
-  async #result(room: string | undefined, { place, id }: Message, answer?: BotMessage): Promise<ApiResult> {
+  async #result(room: string | undefined, { place, id }: Message, answer?: Reply): Promise<InLane> {
     if (room === undefined) return { answer };
     const stored = await findStoredMessage(this.#services.store, place, id);
     return { room: await this.#roomReader.read(room), entry: stored?.room === room ? stored.entry : undefined, answer };
   }
+}
+
+async function withAnswer({ answer, ...result }: InLane): Promise<ApiResult> {
+  return { ...result, answer: typeof answer === 'function' ? await answer() : answer };
 }
 
 /** What follows `resume`, if the request is that command. */

@@ -24,6 +24,7 @@ import { type RoomOpener, startRequestOf } from '../opening/room-opener.ts';
 import { seatFor } from '../opening/room-setup.ts';
 import { Refusal } from '../refusal.ts';
 import { type InboundDeps, orStartAnew } from '../registry.ts';
+import type { Reply } from '../reply.ts';
 import { answerPendingStart } from '../resuming/pending-answers.ts';
 import { isStartVerb } from '../resuming/pending-starts.ts';
 import { resumeByClick, resumeById, resumeRoom } from '../resuming/resume.ts';
@@ -49,7 +50,7 @@ export class CommandHandler {
   }
 
   /** Runs the command that came in `message`. `visible` is false for a slash command. */
-  async command(command: Command, message: Message, visible: boolean, cause: string): Promise<BotMessage | undefined> {
+  async command(command: Command, message: Message, visible: boolean, cause: string): Promise<Reply | undefined> {
     const { registry } = this.#deps;
     const { place, author: by } = message;
     const { name, argument } = command;

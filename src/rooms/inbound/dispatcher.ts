@@ -5,7 +5,7 @@ import { helpMessage } from '../../router/commands/parser.ts';
 import { TOO_LATE_MS } from '../../router/messages/late-messages.ts';
 import { isStop } from '../../router/messages/person-message.ts';
 import type { Message, Person, Place } from '../../router/model/chat.ts';
-import { type BotMessage, notice } from '../../router/model/views.ts';
+import { notice } from '../../router/model/views.ts';
 import { needsApprover, parseAction } from '../../router/questions/button-handlers.ts';
 import { duration } from '../../router/text/format.ts';
 import { isThanks } from '../../router/text/thanks.ts';
@@ -18,6 +18,7 @@ import { RoomOpener } from '../opening/room-opener.ts';
 import { usableTeams } from '../opening/room-setup.ts';
 import { refusalNotice } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
+import type { Reply } from '../reply.ts';
 import { hintAtEndedRoom, isAddressed, passToRoomUnder } from '../resuming/ended-rooms.ts';
 import { dropKeptMessage, editKeptMessage } from '../resuming/kept-messages.ts';
 import { recoverPendingStarts } from '../resuming/pending-answers.ts';
@@ -71,8 +72,8 @@ export class Dispatcher {
     if (!isAddressed(message) && !room && !(await this.#unfinished.claim(timed, room)))
       return hintAtEndedRoom(this.#deps, message);
     const cause = messageCause(place, id);
-    const answer = (view: BotMessage): void => sender.postPrivately(place, author, view);
-    const work = async (): Promise<BotMessage | undefined> => {
+    const answer = (view: Reply): void => sender.postPrivately(place, author, view);
+    const work = async (): Promise<Reply | undefined> => {
       const denied = await accessDenial(this.#deps, message);
       if (denied) throw await this.#deniedPeople.denyMessage(message, denied);
       if (fetched && (await this.#deniedPeople.wasDenied(message))) throw new AccessDenied(undefined);
@@ -125,7 +126,7 @@ export class Dispatcher {
    * Handles an input from the control API, whose callers need not be on `allow`. Resolves to the private reply. A
    * limit throws, and leaves no record, so that the caller can try again with the same id.
    */
-  async apiInput(input: ParsedInput): Promise<BotMessage | undefined> {
+  async apiInput(input: ParsedInput): Promise<Reply | undefined> {
     const { registry, services } = this.#deps;
     const { place, id, text, run } = input.message;
     const cause = messageCause(place, id);
@@ -134,9 +135,9 @@ export class Dispatcher {
       checkLength(run?.target ?? text);
       this.#admit(input, room);
     }
-    let answer: BotMessage | undefined;
-    const work = (): Promise<BotMessage | undefined> => this.#route(input, room, cause);
-    const noticed = (): Promise<BotMessage | undefined> => services.drain.withNotice(cause, input.message.author, work);
+    let answer: Reply | undefined;
+    const work = (): Promise<Reply | undefined> => this.#route(input, room, cause);
+    const noticed = (): Promise<Reply | undefined> => services.drain.withNotice(cause, input.message.author, work);
     await this.#handleOnce(cause, (view) => (answer = view), noticed);
     return answer;
   }
@@ -187,13 +188,13 @@ export class Dispatcher {
   async #handleRequest(
     request: ChatRequest,
     toApprove: boolean,
-    work: (message: Message, cause: string) => Promise<BotMessage | undefined>,
+    work: (message: Message, cause: string) => Promise<Reply | undefined>,
   ): Promise<void> {
     const { sender, services } = this.#deps;
     const { id, place, author, direct, links } = request;
     const cause = `request/${place.platform}/${id}`;
-    const answer = (view: BotMessage): void => sender.respondPrivately((masked) => request.respond(masked), view);
-    const checked = async (): Promise<BotMessage | undefined> => {
+    const answer = (view: Reply): void => sender.respondPrivately((masked) => request.respond(masked), view);
+    const checked = async (): Promise<Reply | undefined> => {
       const denied = await accessDenial(this.#deps, request, toApprove);
       if (denied) throw this.#deniedPeople.denyRequest(author, cause, denied);
       const flags = { direct, fromBot: false, mentionsBot: true, opensWithMention: false };
@@ -210,7 +211,7 @@ export class Dispatcher {
     return this.#inputLimits.admit(input.message, classifyInput(input, room?.state), room?.state);
   }
 
-  async #route(input: ParsedInput, room: Room | undefined, cause: string): Promise<BotMessage | undefined> {
+  async #route(input: ParsedInput, room: Room | undefined, cause: string): Promise<Reply | undefined> {
     const { message } = input;
     if (input.kind === 'message') {
       const settled = await settleKeys(this.#deps, input, room, (command) => this.#commands.isIntended(command, room));
@@ -228,7 +229,7 @@ export class Dispatcher {
     { message, parsed }: ParsedInput & { kind: 'message' },
     room: Room | undefined,
     cause: string,
-  ): Promise<BotMessage | undefined> {
+  ): Promise<Reply | undefined> {
     const { sender, background, services } = this.#deps;
     const { place, text, replyTo } = message;
     checkLength(text);
@@ -277,8 +278,8 @@ export class Dispatcher {
   /** Runs `work` unless its cause has been handled. `ifUnstored` is what the author is told if the store fails. */
   async #handleOnce(
     cause: string,
-    answer: (view: BotMessage) => void,
-    work: () => Promise<BotMessage | undefined>,
+    answer: (view: Reply) => void,
+    work: () => Promise<Reply | undefined>,
     ifUnstored: string | null = 'What you just sent was not taken in.',
   ): Promise<void> {
     const { store } = this.#deps.services;

@@ -7,6 +7,7 @@ import { DeliveryError, type Platform } from '../../platforms/platform.ts';
 import { type Person, type Place, placeKey } from '../../router/model/chat.ts';
 import { type BotMessage, LONGEST_PRIVATE_CODE } from '../../router/model/views.ts';
 import { sizeWords } from '../../router/text/format.ts';
+import type { Reply } from '../reply.ts';
 import type { Services } from '../services.ts';
 import { maskView } from './mask-view.ts';
 import { Pacer } from './pacing.ts';
@@ -97,14 +98,15 @@ export class Sender implements SendDeps {
     return this.#send('react', place, () => this.platform.react(place, message));
   }
 
-  postPrivately(place: Place, person: Person, view: BotMessage): void {
+  postPrivately(place: Place, person: Person, view: Reply): void {
     this.respondPrivately((masked) => this.platform.postPrivately(place, person, masked), view);
   }
 
   /** Sends a private reply. That cannot be looked up, so it is tried again only if it clearly did not arrive. */
-  respondPrivately(send: (view: BotMessage) => Promise<void>, { questions = [], ...first }: BotMessage): void {
+  respondPrivately(send: (view: BotMessage) => Promise<void>, reply: Reply): void {
     const pacer = new Pacer(this.services.clock);
     const sendAll = async (): Promise<void> => {
+      const { questions = [], ...first } = typeof reply === 'function' ? await reply() : reply;
       for (const view of [this.#masked(first), ...questions.map((question) => this.#maskAndShorten(question))])
         await sendWithRetry(this, pacer, async (unclear) => (unclear ? undefined : send(view)));
     };
