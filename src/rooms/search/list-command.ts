@@ -1,9 +1,12 @@
 import { within } from '../../base/clock.ts';
+import { messageOf } from '../../base/errors.ts';
 import { LOCAL, type Place, placeKey } from '../../router/model/chat.ts';
 import { type BotMessage, notice } from '../../router/model/views.ts';
 import type { RoomState } from '../../router/state.ts';
 import type { Actor } from '../inbound/access.ts';
+import { Refusal } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
+import type { Reply } from '../reply.ts';
 import { listMessage } from './list-message.ts';
 import { isSameChannel, VisibleRooms } from './visible-rooms.ts';
 import { searchWords } from './words.ts';
@@ -22,11 +25,16 @@ export class ListCommand {
     this.#visibleRooms = new VisibleRooms(deps);
   }
 
-  /** Call it in the channel's lane. The channel's open rooms take their input meanwhile. */
-  async run(typed: string, actor: Actor): Promise<BotMessage> {
+  /** The search begins once the reply is asked for, so nothing in the channel waits for it. */
+  run(typed: string, actor: Actor): Reply {
     const words = searchWords(typed);
     if ('error' in words) return notice(words.error);
-    return this.#deps.registry.channelLanes.letPass(actor.place.channel, this.#list(words, actor));
+    return () =>
+      this.#list(words, actor).catch((err: unknown) => {
+        if (err instanceof Refusal) return notice(err.message);
+        this.#deps.services.log.warn({ err }, 'A search failed');
+        return notice(`The search failed (${messageOf(err)}). Try it again.`);
+      });
   }
 
   async #list(words: string[], actor: Actor): Promise<BotMessage> {

@@ -91,6 +91,29 @@ describe.concurrent.for(PLATFORMS)('/room list on $platform', ({ platform, start
   });
 });
 
+test.concurrent('nothing in a channel waits for a search, however that was asked for', async (t) => {
+  const world = await startWorld(t, { config: { agents } });
+  const { client } = apiOf(world);
+  const { searcher } = world.bot().roomManager.services;
+  const outcomes = [];
+  searcher.matches = () => new Promise((resolve, reject) => outcomes.push({ resolve, reject }));
+  world.command('/room list');
+  world.mention('/room list refunds');
+  await until(() => outcomes.length === 2);
+  world.mention('mend the refunds');
+  await world.post('Ann answers.');
+  const [{ id }] = await client.rooms();
+  const listed = client.command(id, 'list');
+  await until(() => outcomes.length === 3);
+  t.expect((await client.command(id, 'end')).room.open).toBe(false);
+
+  outcomes[0].reject(new Error('disk I/O error'));
+  for (const { resolve } of outcomes) resolve([]);
+  await world.privateReply('The search failed (disk I/O error)');
+  await world.privateReply('all of those words');
+  t.expect((await listed).answer.text).toContain('There are no rooms');
+});
+
 test.concurrent("on Discord, a private thread's room is found only inside it, and few threads are looked up", async (t) => {
   const world = await startWorld(t, { startFake: PLATFORMS[1].startFake, config: { agents } });
   const { chat, main } = world;
