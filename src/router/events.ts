@@ -43,8 +43,8 @@ export type RoomEvent =
   /** The wall clock has moved by this much more than the time that has passed. */
   | { type: 'clock-stepped'; ms: number }
   | { type: 'said'; entry: Entry }
-  /** An edit that no agent has read, an entry's files, or a deletion, which also blanks the entry's earlier events. */
-  | { type: 'amended'; entry: number; change: Pick<Partial<Entry>, 'text' | 'files'> | 'deleted' }
+  /** An edit, an entry's files, or a deletion, which also blanks the entry's earlier events. */
+  | { type: 'amended'; entry: number; change: Pick<Partial<Entry>, 'text' | 'editedTo' | 'files'> | 'deleted' }
   | { type: 'member'; member: Member }
   /** Only the fields that changed; `null` clears one. */
   | { type: 'floor'; change: FieldChanges<Floor> }

@@ -167,6 +167,8 @@ export interface Entry {
   from: 'person' | 'agent' | 'context' | 'room';
   name: string;
   text: string;
+  /** Its author's latest edit, if one came after an agent had read it. Only a search uses this. */
+  editedTo?: string;
   /** The id of the chat message. */
   message?: string;
   thread?: string;

@@ -204,7 +204,7 @@ export function batchKey(room: string, n: number): string {
 }
 
 function takesTextOut({ events }: Batch): boolean {
-  return events.some((event) => event.type === 'amended' && (event.change === 'deleted' || 'text' in event.change));
+  return events.some((event) => event.type === 'amended' && (event.change === 'deleted' || !event.change.files));
 }
 
 function checksumOf(length: number, state: RoomState): string {

@@ -1,7 +1,8 @@
 import { findCommand } from '../../router/commands/parser.ts';
-import { channelOf, type Message } from '../../router/model/chat.ts';
+import { channelOf, type Message, type Place } from '../../router/model/chat.ts';
 import { readMarkers } from '../../router/text/markers.ts';
 import { messageCause } from '../../store/store.ts';
+import type { Room } from '../loop/room.ts';
 import { concernsKeys, hasOtherKeys, textAfterKeys } from '../opening/message-keys.ts';
 import { refusalNotice } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
@@ -11,26 +12,33 @@ import { contextForEdit } from './context.ts';
 import { runEditMiddleware } from './middleware.ts';
 import { findStoredMessage, startedLater } from './stored-messages.ts';
 
-/** Gives a chat message's new text and previews to the open room that stored it. Call it in the channel's lane. */
+/** Gives a chat message's new text and previews to the room that stored it. Call it in the channel's lane. */
 export async function editMessage(deps: InboundDeps, message: Message): Promise<void> {
   const { registry, sender, services } = deps;
   const { id, place, author, text, editedAt, quotes = [], links = [] } = message;
   const stored = await findStoredMessage(services.store, channelOf(place), id);
-  const room = registry.openById(stored?.room);
+  const isEdit = editedAt !== undefined;
+  const room = registry.openById(stored?.room) ?? (isEdit ? await endedRoom(deps, place, stored?.room) : undefined);
   const entry = stored && (await room?.entry(stored.entry));
   if (!room || !entry || !(await mayUse(deps, message, room.state.settings))) return;
   try {
-    if (editedAt !== undefined || quotes.length === 0) {
+    if (isEdit || quotes.length === 0) {
       const typed = text && (await runEditMiddleware(services, room.state, entry, textAfterKeys(message)));
       await room.submit({ type: 'edited', entry, typed });
     }
-    if (quotes.length + links.length === 0) return;
+    if (quotes.length + links.length === 0 || !room.state.open) return;
     const { warning, ...gained } = await contextForEdit(deps, message, entry, room);
     await room.submit({ type: 'previewed', entry, ...gained });
     if (warning) sender.postPrivately(place, author, warning);
   } catch (error) {
     sender.postPrivately(place, author, refusalNotice(error));
   }
+}
+
+/** A search shows an ended room's messages too. One that is removed or damaged is in no search. */
+async function endedRoom({ registry }: InboundDeps, place: Place, id: string | undefined): Promise<Room | undefined> {
+  if (id === undefined) return undefined;
+  return registry.loadEnded(place, { id }).catch((error: unknown) => void refusalNotice(error));
 }
 
 /**

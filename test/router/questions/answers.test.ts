@@ -247,7 +247,9 @@ describe('a typed message', () => {
   test('keeps its words if it is edited once it has answered', () => {
     const room = asking(questions(WHERE, PARTS)).say('neither');
     room.input({ type: 'edited', entry: room.entries[1], typed: 'both' });
-    expect(room.events.filter(({ type }) => type === 'amended')).toEqual([]);
+    expect(room.events.flatMap(({ type, change }) => (type === 'amended' ? change : []))).toEqual([
+      { editedTo: 'both' },
+    ]);
   });
 });
 
