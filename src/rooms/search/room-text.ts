@@ -9,7 +9,7 @@ import { wordsIn } from './words.ts';
 const BATCHES_AT_ONCE = 32;
 const CHARACTERS_AT_ONCE = 50_000;
 
-/** A room with its transcript as it now stands: edited, without deleted messages and other rooms'. Nothing is masked yet. */
+/** A room with its messages as they now stand in chat: edited, without deleted messages and other rooms'. Nothing is masked yet. */
 export interface RoomText extends RoomAtBatch {
   entries: Entry[];
 }
@@ -28,7 +28,12 @@ export async function readRoomText(store: Store, id: string): Promise<RoomText |
       if (event.type !== 'amended') continue;
       const entry = entries.get(event.entry);
       if (event.change === 'deleted') entries.delete(event.entry);
-      else if (entry) entries.set(event.entry, { ...entry, ...event.change });
+      else if (entry)
+        entries.set(event.entry, {
+          ...entry,
+          ...event.change,
+          text: event.change.editedTo ?? event.change.text ?? entry.text,
+        });
     }
   }
   if (!state) return undefined;

@@ -54,8 +54,10 @@ describe.concurrent.for(PLATFORMS)('/room list on $platform', ({ platform, start
     t.expect((await list(world, 'refunds')).text).not.toContain(idOf(1));
     t.expect((await list(world, 'x'.repeat(201))).text).toContain('the limit is 200');
 
+    chat.edit(aside, '// the Café wants pennies');
+    await until(async () => (await list(world, 'pennies')).text.includes('Lee: “'));
     chat.remove(aside);
-    await until(async () => (await list(world, 'cents')).text.includes('No room in this channel'));
+    await until(async () => (await list(world, 'pennies')).text.includes('No room in this channel'));
     chat.click(world.dana, found.last, `Resume ${id}`);
     await until(async () => (await list(world)).text.includes('Open here'));
     world.mention('list the open bugs');

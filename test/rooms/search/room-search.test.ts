@@ -80,6 +80,13 @@ describe('a word', () => {
   });
 });
 
+test('a message that was edited after an agent had read it is found as it now stands', async () => {
+  const { store, ids } = setUp();
+  const room = roomSaying('a topic', 'Which fish?', 'swordfish', 'Fine.');
+  await storeRoom(store, 'a', room.input({ type: 'edited', entry: room.entries[2], typed: 'tuna' }));
+  expect([await ids('tuna'), await ids('swordfish')]).toEqual([['a'], []]);
+});
+
 test('the last active room comes first, and the rest are counted', async () => {
   const { store, find } = setUp();
   await storeRoom(store, 'old', roomSaying('refunds', 'ok').wait(5000).say('go on'));
@@ -147,6 +154,7 @@ describe('the index', () => {
 
   test.for([
     ['an edit', (log) => append(log, { type: 'amended', entry: 2, change: { text: 'tuna' } })],
+    ['a late edit', (log) => append(log, { type: 'amended', entry: 2, change: { editedTo: 'tuna' } })],
     ['a deletion', (log) => append(log, { type: 'amended', entry: 2, change: 'deleted' })],
     ['a removal', (log) => log.markRemoved(undefined)],
     ['a finished removal', (log) => log.markRemoved(undefined).then(() => log.erase(async () => {}))],
