@@ -1,4 +1,5 @@
 import { sleep } from '../../base/clock.ts';
+import { findCommand } from '../../router/commands/parser.ts';
 import type { Message, MessageRef, Place } from '../../router/model/chat.ts';
 import type { Settings } from '../../router/model/settings.ts';
 import type { Entry } from '../../router/state.ts';
@@ -40,7 +41,9 @@ export async function contextForNewRoom(
   // Not every thread is under a message, so one that is missing above is not looked for.
   const isRoot = ({ id }: MessageRef): boolean => hasAbove && isInThreadOf(message, id);
   const { found, leftOut } = await (visible ? readWithPreviews : readQuotes)(deps, message, isRoot);
-  const rest = (above ?? []).filter((each) => !found.some(({ id }) => id === each.id));
+  const rest = (above ?? [])
+    .filter((each) => !found.some(({ id }) => id === each.id))
+    .filter((each) => isInThreadOf(message, each.id) || !isMemoryCommand(each));
   const earlier = await weighEarlier(deps, message, rest, settings);
   const failed = above ? [] : ['the earlier messages here, which could not be fetched'];
   const candidates = [...earlier.candidates, ...found.map(pointedAt)];
@@ -145,6 +148,12 @@ async function weighEarlier(
     candidates.push(...parts.map((part) => ({ ...part, withFiles, matters })));
   }
   return { candidates, leftOut };
+}
+
+/** Notes reach agents through their briefing alone, which leaves out those that are removed or not for this workspace. */
+function isMemoryCommand({ text }: Message): boolean {
+  const parsed = findCommand(text, false);
+  return parsed !== undefined && 'command' in parsed && parsed.command.name === 'memory';
 }
 
 /** Whether a message is a Reply or "Ask the agents". Merely being in a thread picks nothing. */
