@@ -50,7 +50,7 @@ async function isBacklog(store: Store, { place }: RoomState, { from, quoted, mes
 
 /** Each word by which the room is found, once, masked and folded. */
 export async function wordsOfRoom({ state, entries }: RoomText, mask: Mask): Promise<string> {
-  const { id, topic, members, seats } = state;
+  const { id, topic, members, seats, choices, work } = state;
   const names = [
     ...members.map(({ name }) => name),
     ...seats.flatMap(({ name, agent, displayName = '' }) => [name, agent, displayName]),
@@ -58,7 +58,8 @@ export async function wordsOfRoom({ state, entries }: RoomText, mask: Mask): Pro
   ];
   // With an `@`, a name is found both as it is and as a mention.
   const words = new Set([...new Set(names)].flatMap((name) => wordsIn(mask(name)).map((word) => `@${word}`)));
-  for (const text of [id, topic, state.work.checkout?.branch, branchOf(state)])
+  const pull = work.pull && `#${work.pull.number} ${work.pull.url}`;
+  for (const text of [id, topic, choices.flow?.name, work.checkout?.branch, branchOf(state), pull])
     for (const word of wordsIn(mask(text ?? ''))) words.add(word);
   for await (const entry of withPauses(entries)) for (const word of wordsIn(maskedText(entry, mask))) words.add(word);
   return [...words].join(' ');

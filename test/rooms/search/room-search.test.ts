@@ -5,6 +5,7 @@ import { searchWords } from '../../../src/rooms/search/words.ts';
 import { SqliteStore } from '../../../src/store/sqlite.ts';
 import { Store } from '../../../src/store/store.ts';
 import { lee } from '../../router/test-room.ts';
+import { BUILD } from '../../router/test-workspace-room.ts';
 import { roomSaying, storeRoom } from './stored-rooms.ts';
 
 function setUp() {
@@ -77,6 +78,14 @@ describe('a word', () => {
     for (const typed of ['refunds message-40 message-7', 'park', '@Lee Park', '@U2', 'fix/cents', 'F00D'])
       expect(await ids(typed), typed).toEqual(['f00d']);
     expect(await ids('@claude @dana')).toEqual(['beef', 'f00d']);
+  });
+
+  test("may be a flow's name, or a pull request's number or address", async () => {
+    const { store, ids } = setUp();
+    const log = await storeRoom(store, 'a', roomSaying('refunds'), { choices: { flow: BUILD } });
+    await append(log, { type: 'work', change: { pull: { number: 42, url: 'https://git.example/shop/pull/42' } } });
+    for (const typed of [BUILD.name, '#42', 'https://git.example/shop/pull/42'])
+      expect(await ids(typed), typed).toEqual(['a']);
   });
 });
 
