@@ -20,7 +20,7 @@ import type { InboundDeps } from '../registry.ts';
 import { postAnnouncements } from './announcements.ts';
 import { leftOutOf, privateThreadOf } from './room-notes.ts';
 
-const USAGE = 'Type it as `/room memory`, `/room memory add TEXT` or `/room memory remove N`.';
+const USAGE = 'Type it as `/room memory`, `/room memory add TEXT` or `/room memory remove N`, for one note at a time.';
 const NOT_FROM_A_MESSAGE =
   'A message from a script or another program cannot change the memory, so nothing changed. Type the command in `roomful chat` or on the page.';
 /** A longer text would take more private replies than Slack gives to one command. */
@@ -50,8 +50,8 @@ export async function memoryCommand(
 async function run(deps: InboundDeps, argument: string, request: MemoryRequest): Promise<Outcome> {
   const { message, visible } = request;
   if (argument === '' || /^list$/i.test(argument)) return { reply: await list(deps, message) };
-  const [, text] = /^add\s+(.+)$/is.exec(argument) ?? [];
-  const [, n] = /^remove\s+#?(\d{1,9})\.?$/i.exec(argument) ?? [];
+  const [, text] = /^add[:\s]\s*(.+)$/is.exec(argument) ?? [];
+  const [, n] = /^(?:remove|delete)\s+(?:note\s+)?#?(\d{1,9})\.?$/i.exec(argument) ?? [];
   if (text === undefined && n === undefined) return { reply: refusal(USAGE, /\s/.test(argument) ? argument : '') };
   // Such a message may be anyone's text, as when `roomful run` is given an issue.
   if (visible && isOutsider(message.author)) return { reply: notice(NOT_FROM_A_MESSAGE) };

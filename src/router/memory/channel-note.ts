@@ -49,9 +49,11 @@ export interface ChannelMemoryState {
   proposals?: NoteProposal[];
 }
 
-/** A note is one line with nothing unseen in it, so that what people read is all that agents get. */
+/** A note is one line with nothing unseen in it, so that what people read is all that agents get. Lines stay apart. */
 export function asNoteText(text: string): string {
-  return oneLine(withoutUnseen(text));
+  const lines = withoutUnseen(text).split('\n').map(oneLine).filter(Boolean);
+  // After a mark, the mask would not know a key's short last line.
+  return lines.join(lines.some((line) => line.includes('PRIVATE KEY')) ? ' ' : ' ↵ ');
 }
 
 export function noteLength(text: string): number {

@@ -41,6 +41,7 @@ describe.concurrent.each(PLATFORMS)('on $platform', ({ platform, startFake }) =>
 
     world.mention('memory leaks in the parser');
     t.expect(await world.prompt('claude')).toContain(CENTS);
+    t.expect(await world.prompt('claude')).not.toContain('memory add');
     await post('One.');
     world.say('and now?');
     t.expect(await world.prompt('claude', 2)).not.toContain(CENTS);
@@ -50,9 +51,9 @@ describe.concurrent.each(PLATFORMS)('on $platform', ({ platform, startFake }) =>
     t.expect(await world.prompt('claude', 3)).not.toContain(CENTS);
     t.expect(await ask('/room memory remove 1', other)).toContain('There is no note 1 here');
 
-    chat.command(lee, main, '/room memory remove 1');
+    chat.command(lee, main, '/room memory delete note 1');
     await post('Lee removed note 1');
-    world.command('/room memory add Tabs.');
+    world.command('/room memory add: Tabs.');
     await post('Dana added note 2');
     t.expect(await ask('/room memory remove 1')).toContain('There is no note 1 here');
     world.say('once more');

@@ -1,9 +1,11 @@
 import { expect, test } from 'vitest';
+import { createMask } from '../../../src/base/secrets/mask.ts';
 import { applyBatch } from '../../../src/router/evolve.ts';
 import { shownProposal } from '../../../src/router/memory/proposals.ts';
 import { Redaction } from '../../../src/router/messages/redaction.ts';
 import { UNATTENDED } from '../../../src/router/model/buttons.ts';
 import { preview, readMarkers } from '../../../src/router/text/markers.ts';
+import { keyLines, pem } from '../../support/private-keys.ts';
 import { dana, lee, MINUTE, TestRoom } from '../test-room.ts';
 import { BUILD, TestWorkspaceRoom } from '../test-workspace-room.ts';
 
@@ -41,9 +43,14 @@ test('a proposal shows one line with nothing unseen, after the reply, and pings 
   const room = replying('Sure. [REMEMBER: Use\u200b cents.\u{e0041}\u202e\n\n ||Always||.]');
   const [reply, proposal] = room.posts.slice(-2);
   expect(reply.markdown).toBe('Sure.');
-  expect(proposal.code).toBe('Use cents. ||Always||.');
+  expect(proposal.code).toBe('Use cents. ↵ ||Always||.');
   expect(room.pings).toEqual([]);
   expect(JSON.stringify(room.entries)).not.toContain('cents');
+});
+
+test('a private key in a proposal is still masked whole', () => {
+  const [{ code }] = proposalsIn(replying(`[REMEMBER: ${pem(keyLines(0, 58))}]`));
+  expect(createMask([])(code)).toBe('[secret]');
 });
 
 test('a proposal holds up neither the next turn nor the closing, and its button works afterwards', () => {
