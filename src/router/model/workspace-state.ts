@@ -49,8 +49,11 @@ export interface WorkspaceState {
   author?: { seat: string; access: Access };
   /** An agent below `full` access has changed files, so running them needs a sandbox or an approval. */
   guarded?: boolean;
-  /** Who asked for the latest turn, and where. When the agents finish, the check runs and Commit is asked about there, with a ping unless it is `quiet`. */
-  due?: Origin & { quiet?: boolean };
+  /**
+   * Who asked for the latest turn, and where. When the agents finish, the check runs and Commit is asked about there,
+   * with a ping unless it is `quiet`. For a person's own edits, that also happens while the floor is `held`.
+   */
+  due?: Origin & { quiet?: boolean; held?: boolean };
   /** The people whose turns have changed files since a Commit question last pinged anyone. */
   toPing?: Person[];
   /** `told` is the last of people's own edits that the room has been told of. */

@@ -45,7 +45,8 @@ export function advance(draft: Draft): void {
 function afterAgents(draft: Draft): void {
   const isQuiet = (): boolean => {
     const { hold, paused, queue } = draft.floor;
-    return !hold && !paused && queue.length + draft.state.tasks.length === 0;
+    const isFree = draft.state.work.due?.held ? hold?.kind !== 'check' : !hold && queue.length === 0;
+    return isFree && !paused && draft.state.tasks.length === 0;
   };
   for (let running = runningFlow(draft.state); running; running = runningFlow(draft.state)) {
     if (!isQuiet() || !advanceFlow(draft, running)) return;

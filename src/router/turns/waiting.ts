@@ -6,8 +6,9 @@ import { awaitsMerge } from '../pull-requests/follow-up/state.ts';
 import { openQuestions } from '../questions/open-questions.ts';
 import type { OutboxItem, RoomState, WaitForPerson } from '../state.ts';
 
-/** The hand-over to a person that holds the floor. */
-export function waitOf({ floor: { hold } }: RoomState): WaitForPerson | undefined {
+/** The hand-over to a person that holds the floor, or has lent it to the question whether to check their edits. */
+export function waitOf({ floor: { hold, queue } }: RoomState): WaitForPerson | undefined {
+  if (hold?.kind === 'check' && queue[0]?.kind === 'wait') return queue[0];
   return hold?.kind === 'wait' ? hold.wait : undefined;
 }
 
@@ -18,7 +19,7 @@ export function awaits({ person }: WaitForPerson, { id }: Person): boolean {
 
 /** Notes the post that hands over, so that catching up reads its thread however far it has scrolled. */
 export function noteHandOver(draft: Draft, item: OutboxItem, message: string | undefined): void {
-  const wait = waitOf(draft.state);
+  const wait = draft.floor.hold?.kind === 'wait' && draft.floor.hold.wait;
   if (!wait || wait.message !== undefined || message === undefined || item.op !== 'post') return;
   if (item.place.thread === undefined && item.view.kind !== 'file' && item.view.ping?.length)
     draft.changeFloor({ hold: { kind: 'wait', wait: { ...wait, message } } });
