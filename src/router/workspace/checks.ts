@@ -30,6 +30,7 @@ export function startCheck(draft: Draft, { asker, place }: Origin): boolean {
   if (work.edited === 'new') draft.changeWork({ edited: 'last' });
   if (check === undefined || !(work.unchecked || work.sentBack)) return false;
   if (!work.unchecked) {
+    if (work.due?.held) return false;
     const output = draft.state.job?.notes.findLast(({ code }) => code)?.code;
     const text = `${checkName(settings.check)} still fails, and ${work.author?.seat} changed nothing.`;
     holdForFailingCheck(draft, { asker, place }, text, output);
@@ -46,6 +47,14 @@ export function startCheck(draft: Draft, { asker, place }: Origin): boolean {
     draft.startTask({ op: 'check', asker, place, unasked: true });
     return true;
   }
+  const { hold, queue } = draft.floor;
+  // The floor has one question at a time. A hand-over has none, and goes on after this one.
+  if (hold && hold.kind !== 'wait') {
+    draft.changeWork({ due: { asker, place } });
+    addNote(draft, place, 'The check needs an approval, which is asked for when the room goes on.');
+    return true;
+  }
+  if (hold) draft.changeFloor({ queue: [{ ...hold.wait, pinged: true }, ...queue] });
   releaseHold(draft, 'went on');
   const hooks = work.checkout?.hooks ? " So do the repository's commit hooks, which this covers too." : '';
   const text = `Roomful wants to run the check, which runs code that agents can change, with no sandbox.${hooks} Allow for this room covers only this check.`;
@@ -83,8 +92,8 @@ export function skipCheck(draft: Draft): void {
 }
 
 /** The agent that made the latest change, if one did. A person's own edits wake nobody, and cost nothing unasked. */
-function lastChanger({ work: { author, edited } }: RoomState): RoomState['work']['author'] {
-  return edited === 'new' || edited === 'last' ? undefined : author;
+function lastChanger({ work: { author, edited, due } }: RoomState): RoomState['work']['author'] {
+  return edited === 'new' || edited === 'last' || due?.held ? undefined : author;
 }
 
 export function onChecked(draft: Draft, done: TaskResult<'check'>): void {
@@ -155,6 +164,8 @@ function callAuthor(draft: Draft, origin: Origin): void {
 }
 
 export function holdForFailingCheck(draft: Draft, { asker, place }: Origin, text: string, output = ''): void {
+  // The floor is held for something else, so the offer follows and states the failure.
+  if (draft.state.work.due?.held) return addNote(draft, place, text, { code: output || undefined });
   releaseHold(draft, 'went on');
   const choices = `${text} Say what to do, run it again, or go on without it.`;
   const question = draft.ask(place, { text: choices, ping: [asker], code: output || undefined }, ['retry', 'skip']);

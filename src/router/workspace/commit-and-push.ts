@@ -14,7 +14,7 @@ import { checkWords, leftOutWords, ownChangeWords, shortId, versionWords } from 
 import { closeCommitQuestion, setVersion } from './checkpoints.ts';
 import { awaitsPreCommit } from './late-hook.ts';
 import { type GitStatusResult, historyWords, postOffer, postStatus, underCommitWords } from './offer-posts.ts';
-import { awaitsCheckOfEdits } from './own-edits.ts';
+import { awaitsCheckOfEdits, editsPassHold } from './own-edits.ts';
 
 /** Starts the task that asks git what there is to commit or push, if there may be anything. Returns whether it did. */
 export function startGitStatus(draft: Draft, { asker, place }: Origin, ping = false): boolean {
@@ -56,7 +56,7 @@ function askToCommit(draft: Draft, found: GitStatusResult, branch: Branch & { st
   if (work.delivery?.stage === 'changed' && work.delivery.offer?.draft === branch.draft) return;
   closeCommitQuestion(draft, 'that is out of date');
   draft.changeWork({ delivery: { stage: 'changed' } });
-  if (draft.floor.hold || awaitsPreCommit(draft, found)) return;
+  if ((draft.floor.hold && !editsPassHold(draft.state)) || awaitsPreCommit(draft, found)) return;
   const commitText = textFor(draft, found, branch);
   if (!commitText || awaitsMessageHooks(draft, found, branch)) return;
   const goal = goalOf(draft.state);

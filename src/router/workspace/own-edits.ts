@@ -67,15 +67,26 @@ export function recordOwnEdits(draft: Draft, place: Place, edits: OwnEdits | und
   }
 }
 
-/** Has the check run on new edits once the room is at rest. Returns whether the offer must wait for that. */
+/** Whether edits are checked and offered although the floor is held. A hold may last for days, and only stops the agents. */
+export function editsPassHold(state: RoomState): boolean {
+  return isHeld(state) && (state.work.ownEdits?.uncommitted.files ?? 0) > 0;
+}
+
+/** Has the check run on new edits once no agent is at work. Returns whether the offer must wait for that. */
 export function awaitsCheckOfEdits(draft: Draft, found: TaskResult<'offer' | 'diff'>): boolean {
   const { asker, place } = found;
   const { open, work } = draft.state;
-  if (work.edited !== 'new' || !open || runningFlow(draft.state)) return false;
+  const isDue = work.edited === 'new' || (work.due !== undefined && editsPassHold(draft.state));
+  if (!isDue || !open || runningFlow(draft.state)) return false;
   // Files that keep changing by themselves would otherwise be checked for ever.
   if (work.rechecked && found.op === 'offer' && found.ping) return false;
-  draft.changeWork({ rechecked: true, ...((!work.due || work.due.quiet) && { due: { asker, place } }) });
+  const due = work.due && !work.due.quiet ? work.due : { asker, place };
+  draft.changeWork({ rechecked: true, due: isHeld(draft.state) ? { asker, place, held: true } : due });
   return true;
+}
+
+function isHeld({ floor: { hold }, turns }: RoomState): boolean {
+  return hold !== undefined && hold.kind !== 'check' && turns.length === 0;
 }
 
 function newEdits({ work }: RoomState, { found }: OwnEdits): OwnEdit[] {
@@ -102,7 +113,7 @@ function tell(draft: Draft, place: Place, { changes, commits }: OwnEdit): void {
   const { open, floor, work } = draft.state;
   const added = commits > 0 && `${count(commits, 'new commit')} on the branch`;
   const figures = changes && [changes.files > 0 && pathWords(changes, NAMES_SHOWN), changeWords(changes)];
-  const waits = open && work.edited === 'new' && (floor.paused || floor.hold);
+  const waits = open && work.edited === 'new' && (floor.paused || floor.hold?.kind === 'flow');
   const then = waits ? ' The check runs when the room goes on.' : '';
   const what = joinWithDots(...(figures ?? []), added);
   addNote(draft, place, `Changed outside any turn, and credited to no agent: ${what}.${then}`);

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { waitOf } from '../../../src/router/turns/waiting.ts';
 import { ownEditsRequest } from '../../../src/router/workspace/own-edits.ts';
 import { TestWorkspaceRoom } from '../test-workspace-room.ts';
 import { PullRequestRoom } from './pull-request-room.ts';
@@ -49,6 +50,10 @@ const offered = (options = {}) =>
   withEdits(new TestWorkspaceRoom({ seats: ['claude'], sandboxed: true, ...options }))
     .say('claude: mend it')
     .change('Done.');
+const handedOver = (options = {}) =>
+  withEdits(new TestWorkspaceRoom({ seats: ['codex', 'claude'], sandboxed: true, ...options }))
+    .say('claude: mend it')
+    .change('Half done. Which operator?\n[NEXT: human]');
 const told = (room) => room.events.filter(({ note }) => note?.text.startsWith(TOLD));
 const checks = (room) => room.events.filter(({ task }) => task?.op === 'check').length;
 const question = (room) => room.state.questions.at(-1)?.view;
@@ -109,6 +114,46 @@ describe("a person's own edits", () => {
     const room = offered().command('pause').edit().command('diff').work();
     expect([told(room)[0].note.text, checks(room)]).toEqual([expect.stringContaining('when the room goes on'), 1]);
     expect(question(room.command('resume').work()).text).toContain('check passed on version e0');
+  });
+
+  test.for(['npm test', undefined])('are offered while an agent waits for an answer, with the check %s', (check) => {
+    const room = handedOver({ check }).edit().command('diff').work();
+    expect(question(room).text).toContain(check ? 'check passed on version e0' : 'version e0');
+    expect([waitOf(room.state).seat, room.state.turns]).toEqual(['claude', []]);
+    expect(room.press('Commit').say('Use plus.').state.turns).toMatchObject([{ call: { seat: 'claude' } }]);
+  });
+
+  test('that fail while an agent waits are offered as failing, and the agent still waits', () => {
+    const room = handedOver().edit();
+    room.passes = false;
+    room.command('diff').work();
+    expect(room.events.flatMap(({ note }) => note ?? [])).toContainEqual({
+      text: expect.stringContaining('no agent is asked to mend it'),
+      code: '1 failed',
+    });
+    expect(question(room).text).toContain('check FAILED on version e0');
+    expect([waitOf(room.state).seat, room.state.turns, checks(room)]).toEqual(['claude', [], 1]);
+  });
+
+  test.for([
+    ['Approve', 'check passed on version e0'],
+    ['Deny', 'not checked'],
+  ])('keep an agent waiting through the question about their check, and %s', ([label, outcome]) => {
+    const room = handedOver({ sandboxed: false }).edit().command('diff').work();
+    expect(waitOf(room.state).seat).toBe('claude');
+    expect(question(room.press(label)).text).toContain(outcome);
+    expect([room.state.floor.hold.kind, room.state.floor.queue]).toEqual(['wait', []]);
+  });
+
+  test('are checked and offered while a failed turn waits for Retry, unless the check needs an approval', () => {
+    const failed = (room) => room.say('claude: go on').fail('auth').work().edit().command('diff').work();
+    const room = failed(offered());
+    expect(question(room).text).toContain('check passed on version e0');
+    expect(room.state.floor.hold.kind).toBe('failed');
+
+    const unsandboxed = failed(offered({ sandboxed: false }).press('Approve'));
+    expect(unsandboxed.events.findLast(({ note }) => note).note.text).toContain('when the room goes on');
+    expect(question(unsandboxed.press('Skip')).text).toContain('wants to run the check');
   });
 
   test('that never stop are offered after one check', () => {
