@@ -57,7 +57,8 @@ export type Input =
   | { type: 'blocked'; turn: number; reasons: string[] }
   /** The task's `setup` or check waits to reach a host. */
   | { type: 'host'; wantedBy: number; host: string }
-  | { type: 'finished'; turn: number; text: string; usage?: Usage }
+  /** `usedNoTool` is given only for a turn that describes a commit. */
+  | { type: 'finished'; turn: number; text: string; usage?: Usage; usedNoTool?: boolean }
   | { type: 'failed'; turn: number; failure: Failure; usage?: Usage; spares?: Seat[] }
   /** The total so far of turn `by`, which is running or has just been stopped. */
   | { type: 'used'; by: number; usage: Usage }

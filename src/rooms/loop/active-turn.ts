@@ -274,7 +274,10 @@ export class ActiveTurn {
     const spares = outcome === 'out-of-quota' && { spares: this.#spareSeats() };
     // Masked before the room cuts it to length.
     const masked = event.type === 'finished' &&
-      this.#initial.call.describes && { text: services.mask(withoutUnseen(event.text)) };
+      this.#initial.call.describes && {
+        text: services.mask(withoutUnseen(event.text)),
+        usedNoTool: this.#tracker.usedNoTool,
+      };
     loop.submitInBackground({ ...event, turn: this.#initial.n, usage: this.#tracker.usage, ...spares, ...masked });
   }
 

@@ -28,6 +28,11 @@ export class TurnUsageTracker {
     this.#price = priceOf(deps.loop.state, turn);
   }
 
+  /** Not known of a turn that an earlier run of the bot began. */
+  get usedNoTool(): boolean {
+    return this.#tools === 0 && !this.#turn.dispatched;
+  }
+
   onText(): void {
     this.#reportsOfReply ??= 0;
   }
