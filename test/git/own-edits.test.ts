@@ -68,6 +68,19 @@ describe.concurrent("a person's own edits in a worktree", () => {
     t.expect(message()).toContain('Assisted-by: claude\nEdited-outside-Roomful: notes.md\n');
   });
 
+  test("are not the agent's while it only writes the commit's message", async (t) => {
+    const { world, hand, told } = await mendedRoom(t);
+    world.clis.script('claude', [edit('a\n', 'more.txt'), 'More.']);
+    world.clis.scriptDescribing('claude', [{ gate: 'edited' }, '<commit-message>Add more</commit-message>']);
+    world.say('claude: add more');
+    await until(() => world.clis.describingPrompts('claude').length === 2);
+    hand.write('notes.md', 'mine\n');
+    world.clis.release('edited');
+    const { text } = await world.post('Not committed yet: 3 files');
+    t.expect(text).toMatch(/version (\w+) · check passed on version \1\..*Add more.*Edited-outside-Roomful: notes.md/s);
+    t.expect(told()).toHaveLength(1);
+  });
+
   test('wake no agent when they fail the check, and can be mended by hand', async (t) => {
     const { world, hand, told } = await mendedRoom(t);
     const prompts = world.clis.prompts('claude').length;

@@ -129,6 +129,8 @@ export function onDescribingInput(draft: Draft, turn: Turn, input: Extract<Input
     case 'finished':
       takeReply(draft, call.seat, call.describes, input.text);
       endTurn(draft, turn, { outcome: 'finished', usage: input.usage });
+      // People have the last reply by now, so whatever has changed without a tool call is their edit.
+      if (input.usedNoTool) draft.dropTasks('checkpoint');
       return true;
     case 'failed': {
       const { failure, usage } = input;
