@@ -1,7 +1,8 @@
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { never, put, text, workBench } from '../hosts/test-workspace.ts';
+import { until } from '../support/wait.ts';
 
 async function editBench(t, options = {}) {
   const bench = await workBench(t, { worktree: true, ...options });
@@ -40,6 +41,23 @@ describe.concurrent("a host that looks for people's own edits", () => {
     t.expect(await look()).toMatchObject({ all: { files: 0 }, reverted: [1] });
     bench.gitIn(folder, 'stash', 'pop');
     t.expect(await look()).toMatchObject({ all: { files: 0 }, reverted: [], found: { length: 3 } });
+  });
+
+  test.for([
+    ['a.txt', ['a.txt']],
+    ['report.txt', []],
+  ])('after a crash in a check, takes a change of %s for these edits: %j', async ([name, edited], t) => {
+    const { bench, folder, look } = await editBench(t, { check: 'echo > started; sleep 600' });
+    put(folder, { '.gitignore': 'started\n' });
+    await bench.turn(() => {});
+    const crashed = new AbortController();
+    const check = bench.work.check(bench.site, crashed.signal);
+    await until(() => existsSync(join(folder, 'started')));
+    put(folder, { [name]: 'changed\n' });
+    bench.work = (await bench.open()).work;
+    t.expect((await look()).uncommitted.paths).toEqual(edited);
+    crashed.abort();
+    await check.catch(() => {});
   });
 
   test("keeps what a hook does to one out of the last turn's undo", async (t) => {

@@ -15,7 +15,8 @@ const RECORD = 'own-edits.json';
 /** A result may never reach the room's log, so each edit is reported until this many later ones have been found. */
 const EDITS_KEPT = 10;
 
-const knownSchema = z.object({ version: z.string(), tip: z.string() });
+/** `checkedIn` is the run of the host that has begun a check there since. */
+const knownSchema = z.object({ version: z.string(), tip: z.string(), checkedIn: z.string().optional() });
 
 const recordSchema = z.object({
   /** That of the room's start point. A new round has none of the earlier edits. */
@@ -34,10 +35,11 @@ export async function findOwnEdits(
   store: ObjectStore,
   worktree: Worktree,
   { scanned, adopt }: OwnEditsRequest,
+  run: string,
 ): Promise<OwnEdits> {
   const now = (scanned && lastScan(store)) || (await scanFiles(store));
   const tip = await worktree.tip();
-  const known = adopt ? undefined : readJson(store.file(KNOWN), knownSchema);
+  const known = adopt ? undefined : await readKnown(store, now, run);
   const stored = readRecord(store, worktree);
   let record = stored;
   if (known?.version !== now.id || known.tip !== tip) {
@@ -79,6 +81,13 @@ export function beginRoomsChange(store: ObjectStore): void {
   rmSync(store.file(KNOWN), { force: true });
 }
 
+/** As `beginRoomsChange`, but a check that a crash cuts off does not hide what people edit while the host is down. */
+export function beginCheck(store: ObjectStore, run: string): void {
+  const known = readJson(store.file(KNOWN), knownSchema);
+  beginRoomsChange(store);
+  if (known) writeJson(store.file(KNOWN), { ...known, checkedIn: run });
+}
+
 /** `version` is that of the files now, if they have just been scanned. After a failure, the next look starts afresh. */
 export async function endRoomsChange(store: ObjectStore, worktree: Worktree, version?: string): Promise<void> {
   try {
@@ -93,6 +102,19 @@ export function editedPaths(store: ObjectStore, worktree: Worktree, scope: 'unco
   return new Set(
     readRecord(store, worktree).files.flatMap(({ path, committed }) => (committed && scope !== 'all' ? [] : [path])),
   );
+}
+
+/** Returns nothing if whatever differs `now` is the room's doing. A check that was cut off is taken to have only added files. */
+async function readKnown(
+  store: ObjectStore,
+  now: Version,
+  run: string,
+): Promise<z.infer<typeof knownSchema> | undefined> {
+  const known = readJson(store.file(KNOWN), knownSchema);
+  if (known?.checkedIn === undefined) return known;
+  const changed =
+    known.checkedIn === run ? [] : await store.differences(versionOf(store, known.version).tree, now.tree);
+  return changed.some(({ from }) => !isSame(from, NO_FILE)) ? known : undefined;
 }
 
 function readRecord(store: ObjectStore, { record: { from, tip, start } }: Worktree): EditsRecord {
