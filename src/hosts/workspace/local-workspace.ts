@@ -32,7 +32,7 @@ import { bytesOf, SAFE_SETTINGS } from '../git/run-git.ts';
 import { finishSync, undoTurnOrSync } from '../git/sync/sync.ts';
 import { readCheckpoint, recordTurn, recordTurnStart, recordWrite } from '../git/versions/checkpoints.ts';
 import { beginWorkPeriod, endWorkPeriod } from '../git/versions/created-files.ts';
-import { beginRecord, beginRoomsChange, endRoomsChange, findOwnEdits } from '../git/versions/own-edits.ts';
+import { beginCheck, beginRecord, beginRoomsChange, endRoomsChange, findOwnEdits } from '../git/versions/own-edits.ts';
 import { PartlyReplaced, recoverReplacement } from '../git/versions/replace-files.ts';
 import { changesBetween, scanFiles, versionOf } from '../git/versions/scan-files.ts';
 import type { Worktree } from '../git/worktree.ts';
@@ -105,7 +105,7 @@ export function localWorkspace(
       });
     },
 
-    ownEdits: (site, request) => inWorktree(site, (store, worktree) => findOwnEdits(store, worktree, request)),
+    ownEdits: (site, request) => inWorktree(site, (store, worktree) => findOwnEdits(store, worktree, request, runId)),
 
     undo(site, request) {
       return changeInGit(site, ({ store, worktree }) =>
@@ -161,7 +161,11 @@ export function localWorkspace(
         if (!workspaceOf(site, options())?.check) throw new Error('This workspace has no `check`.');
         if (unasked && !hasSandbox(options())) throw new Error(NO_SANDBOX);
         const cwd = workingFolder(site, options());
-        const { blocked: _, ...result } = await asRoom(site, () => shell('check', site, cwd, signal, ask));
+        const { blocked: _, ...result } = await asRoom(
+          site,
+          () => shell('check', site, cwd, signal, ask),
+          (store) => beginCheck(store, runId),
+        );
         const room = await openRecordedRepository(site.room, options());
         // After a stop, the open work period may be the next turn's.
         if (room && !signal.aborted) endWorkPeriod(room.store);
@@ -228,10 +232,14 @@ export function localWorkspace(
   }
 
   /** Runs a job that may change the worktree, so that what it leaves there is not taken for a person's edits. */
-  async function asRoom<Result>(site: RoomFolder, job: () => Promise<Result>): Promise<Result> {
+  async function asRoom<Result>(
+    site: RoomFolder,
+    job: () => Promise<Result>,
+    begin = beginRoomsChange,
+  ): Promise<Result> {
     if (!readRecord(options().home, site.room)?.worktree) return job();
     // The job reports whatever is wrong with the worktree.
-    await inWorktree(site, async (store) => beginRoomsChange(store)).catch(() => {});
+    await inWorktree(site, async (store) => begin(store)).catch(() => {});
     return job().finally(() => inWorktree(site, endRoomsChange).catch(() => {}));
   }
 
