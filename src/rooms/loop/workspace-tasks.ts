@@ -30,7 +30,7 @@ export async function runWorkspaceTask(
   const editsSoFar = (scanned: boolean): ReturnType<typeof findOwnEdits> =>
     findOwnEdits(work, state, { scanned, forCheck: task.op === 'check' });
   // What these leave counts as the room's doing, so they first look for what is not.
-  if (['undo', 'check', 'write', 'merge', 'finish'].includes(task.op)) task = { ...task, ...(await editsSoFar(false)) };
+  if (['undo', 'write', 'merge', 'finish'].includes(task.op)) task = { ...task, ...(await editsSoFar(false)) };
   switch (task.op) {
     case 'prepare':
       // A process that was kept warm may be in a folder that is gone.
@@ -52,14 +52,16 @@ export async function runWorkspaceTask(
       if (task.message)
         return {
           ...task,
+          ...(await editsSoFar(false)),
           hooked: await work.messageHooks(roomFolder, mask(task.message.text), signal, ask, task.unasked),
         };
       // The check can run without a version, but its result then applies to none.
       const seen = state.work.checkout?.git ? await work.look(roomFolder).catch(ignoreUnlessFolderIsGone) : undefined;
+      const edits = await editsSoFar(seen !== undefined);
       const hasHook = hasPreCommitHook(state);
       // The hook goes first, as it may change files.
       const hook = hasHook ? await work.preCommit(roomFolder, signal, ask, task.unasked) : undefined;
-      const done = { ...task, version: hook?.version ?? seen?.version, fixed: hook?.fixed };
+      const done = { ...task, ...edits, version: hook?.version ?? seen?.version, fixed: hook?.fixed };
       if (task.hookOnly || (hasHook && state.settings.check === undefined)) return { ...done, result: hook };
       if (hook?.passed === false)
         return { ...done, result: { ...hook, how: `stopped at the repository's pre-commit hook, which ${hook.how}` } };
