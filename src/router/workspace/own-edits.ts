@@ -69,7 +69,8 @@ export function recordOwnEdits(draft: Draft, place: Place, edits: OwnEdits | und
 
 /** Whether edits are checked and offered although the floor is held. A hold may last for days, and only stops the agents. */
 export function editsPassHold(state: RoomState): boolean {
-  return isHeld(state) && (state.work.ownEdits?.uncommitted.files ?? 0) > 0;
+  const { ownEdits, rechecked = false } = state.work;
+  return isHeld(state) && (rechecked || (ownEdits?.uncommitted.files ?? 0) > 0);
 }
 
 /** Has the check run on new edits once no agent is at work. Returns whether the offer must wait for that. */

@@ -15,7 +15,7 @@ function withEdits(room) {
     ownEditsRequest(room.state, { scanned: true, forCheck: op === 'check' }) && {
       version: room.version,
       found: [...found],
-      uncommitted: NOTES,
+      uncommitted: room.uncommitted ?? NOTES,
       all: NOTES,
       reverted: [],
     };
@@ -121,6 +121,12 @@ describe("a person's own edits", () => {
     expect(question(room).text).toContain(check ? 'check passed on version e0' : 'version e0');
     expect([waitOf(room.state).seat, room.state.turns]).toEqual(['claude', []]);
     expect(room.press('Commit').say('Use plus.').state.turns).toMatchObject([{ call: { seat: 'claude' } }]);
+  });
+
+  test('that only take back a file of a waiting agent are offered too', () => {
+    const room = handedOver().edit();
+    room.uncommitted = { files: 0, paths: [] };
+    expect(question(room.command('diff').work()).text).toContain('check passed on version e0');
   });
 
   test('that fail while an agent waits are offered as failing, and the agent still waits', () => {
