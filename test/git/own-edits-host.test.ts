@@ -43,6 +43,26 @@ describe.concurrent("a host that looks for people's own edits", () => {
     t.expect(await look()).toMatchObject({ all: { files: 0 }, reverted: [], found: { length: 3 } });
   });
 
+  test('keeps each of them through a second undo, and leaves no markers where the lines conflict', async (t) => {
+    const { bench, folder, look } = await editBench(t);
+    const lines = (words: string) => words.replaceAll(' ', '\n-\n-\n');
+    const edit = (words: string) => put(folder, { 'a.txt': lines(words) });
+    const undoAfter = async (words: string) => {
+      edit(words);
+      await look();
+      await bench.undo(1);
+      const undone = text(folder, 'a.txt');
+      await bench.redo(1);
+      t.expect(text(folder, 'a.txt')).toBe(lines(words));
+      return undone;
+    };
+    edit('1 2 3');
+    await bench.turn(() => edit('agent 2 3'));
+    t.expect(await undoAfter('agent mine 3')).toBe(lines('1 mine 3'));
+    t.expect(await undoAfter('agent mine too')).toBe(lines('1 mine too'));
+    t.expect(await undoAfter('all mine too')).toBe(lines('1 mine too'));
+  });
+
   test.for([
     ['a.txt', ['a.txt']],
     ['report.txt', []],

@@ -134,11 +134,12 @@ async function withOwnEdits(
   for (const file of files) {
     const { path, entry, now } = file;
     const turn = checkpoint.files.find((each) => each.path === path);
-    // Another `entry` is the only copy of what a redo has replaced.
-    if (!turn || !isSame(entry, turn.from) || ![turn.from, turn.to, now].every(isFile)) continue;
+    // After a redo, `entry` may have people's lines too, and is then the reverse of what the redo left.
+    const left = turn && (isSame(entry, turn.from) ? turn.to : (turn.redo ?? turn.to));
+    if (!left || ![entry, left, now].every(isFile)) continue;
     await keepEdited(store, new Set([path]), [file]);
     const treeOf = (side: TreeEntry): Promise<string> => store.treeWith(undefined, [[path, side]]);
-    const [base, ours, theirs] = [await treeOf(turn.to), await treeOf(now), await treeOf(turn.from)];
+    const [base, ours, theirs] = [await treeOf(left), await treeOf(now), await treeOf(entry)];
     // An older git cannot merge, and the question then says that the edit is replaced.
     const result = await mergeFrom(store, base, ours, theirs).catch(() => undefined);
     if (!result || result.conflicts.size > 0) continue;
