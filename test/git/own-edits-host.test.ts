@@ -1,7 +1,8 @@
-import { chmodSync, rmSync } from 'node:fs';
+import { chmodSync, existsSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { never, put, text, workBench } from '../hosts/test-workspace.ts';
+import { until } from '../support/wait.ts';
 
 async function editBench(t, options = {}) {
   const bench = await workBench(t, { worktree: true, ...options });
@@ -40,6 +41,43 @@ describe.concurrent("a host that looks for people's own edits", () => {
     t.expect(await look()).toMatchObject({ all: { files: 0 }, reverted: [1] });
     bench.gitIn(folder, 'stash', 'pop');
     t.expect(await look()).toMatchObject({ all: { files: 0 }, reverted: [], found: { length: 3 } });
+  });
+
+  test('keeps each of them through a second undo, and leaves no markers where the lines conflict', async (t) => {
+    const { bench, folder, look } = await editBench(t);
+    const lines = (words: string) => words.replaceAll(' ', '\n-\n-\n');
+    const edit = (words: string) => put(folder, { 'a.txt': lines(words) });
+    const undoAfter = async (words: string) => {
+      edit(words);
+      await look();
+      await bench.undo(1);
+      const undone = text(folder, 'a.txt');
+      await bench.redo(1);
+      t.expect(text(folder, 'a.txt')).toBe(lines(words));
+      return undone;
+    };
+    edit('1 2 3');
+    await bench.turn(() => edit('agent 2 3'));
+    t.expect(await undoAfter('agent mine 3')).toBe(lines('1 mine 3'));
+    t.expect(await undoAfter('agent mine too')).toBe(lines('1 mine too'));
+    t.expect(await undoAfter('all mine too')).toBe(lines('1 mine too'));
+  });
+
+  test.for([
+    ['a.txt', ['a.txt']],
+    ['report.txt', []],
+  ])('after a crash in a check, takes a change of %s for these edits: %j', async ([name, edited], t) => {
+    const { bench, folder, look } = await editBench(t, { check: 'echo > started; sleep 600' });
+    put(folder, { '.gitignore': 'started\n' });
+    await bench.turn(() => {});
+    const crashed = new AbortController();
+    const check = bench.work.check(bench.site, crashed.signal);
+    await until(() => existsSync(join(folder, 'started')));
+    put(folder, { [name]: 'changed\n' });
+    bench.work = (await bench.open()).work;
+    t.expect((await look()).uncommitted.paths).toEqual(edited);
+    crashed.abort();
+    await check.catch(() => {});
   });
 
   test("keeps what a hook does to one out of the last turn's undo", async (t) => {
