@@ -1,6 +1,7 @@
 import { linkSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { readRecord, writeRecord } from '../../src/hosts/git/room-record.ts';
 import { outputPath } from '../../src/hosts/workspace/output-folder.ts';
 import { repository } from '../sandbox/site.ts';
 import { pathWithoutSandbox, writeFiles } from './support/home.ts';
@@ -46,12 +47,12 @@ describe.for(CLIS)('%s', (cli) => {
     const results = [
       write(join(output, 'a.csv')),
       { shell: `cat > "$ROOMFUL_OUTPUT/b.csv" <<'EOF'\n"it's",$5\nEOF` },
-      { shell: `git log --format=%s > ${output}/c.csv` },
+      { shell: `{ echo subject; git log --format=%s | awk '{print $1}'; } > ${output}/c.csv` },
       { read: join(output, 'old.txt') },
     ];
     expect(await turn('Dana: a CSV', [...results, DONE], RULES)).toMatchObject({ outcome: 'Done.', requests: [] });
     expect([text('a.csv'), text('b.csv')]).toEqual(['a,b\n', '"it\'s",$5\n']);
-    expect(readdirSync(output).includes('c.csv') && text('c.csv')).toBe(readsUnasked && 'First\n');
+    expect(readdirSync(output).includes('c.csv') && text('c.csv')).toBe(readsUnasked && 'subject\nFirst\n');
 
     const others = [
       ...[join(output, 'hard'), join(output, 'soft'), join(workspace, 'b.txt'), join(theirs, 'b.txt')].map(write),
@@ -68,6 +69,21 @@ describe.for(CLIS)('%s', (cli) => {
     // With `sandbox: false`, Codex reads whatever the account can.
     if (cli !== 'codex' || mode !== 'sandbox: false') expect(sent).not.toContain('for nobody else');
   });
+});
+
+test("a review of a stranger's code cannot follow its link to the CLI's key", async (t) => {
+  const { turn, host, options, workspace } = await seat('claude', 'read-only');
+  repository(workspace);
+  options.workspaces[0].worktree = true;
+  await host.work.prepare({ room: 'room', workspace: 'work' }, t.signal);
+  const record = readRecord(options.home, 'room');
+  record.worktree.from = { kind: 'base', untrusted: true };
+  writeRecord(options.home, 'room', record);
+  symlinkSync('/proc/self/environ', join(options.home, 'rooms/room/work/notes'));
+
+  const steps = [{ shell: 'cat notes > "$ROOMFUL_OUTPUT/a"' }, { shell: 'echo fine > "$ROOMFUL_OUTPUT/b"' }, DONE];
+  expect((await turn('Dana: review it', steps)).outcome).toBe('Done.');
+  expect(readdirSync(outputPath(options.home, 'room'))).toEqual(['b']);
 });
 
 test("at read-only, a hook of the user's cannot allow Claude Code a change", async () => {

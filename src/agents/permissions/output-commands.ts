@@ -8,6 +8,8 @@ import type { ShellWord } from './shell-parser.ts';
 interface Reading {
   reading: boolean;
   rules: readonly string[];
+  /** If set, they may name no path but in these folders, or below their own. */
+  within?: string[];
 }
 
 /** A line may hold the text of a file. */
@@ -17,7 +19,11 @@ const MAX_LINE_LENGTH = 200_000;
  * Whether a line uses the output folder, and can change nothing else. None of its commands can make a link, so what is
  * found out about its paths here still holds when it reaches them.
  */
-export async function isOutputCommand(line: string, folder: string, { reading, rules }: Reading): Promise<boolean> {
+export async function isOutputCommand(
+  line: string,
+  folder: string,
+  { reading, rules, within }: Reading,
+): Promise<boolean> {
   if (line.length > MAX_LINE_LENGTH || !/output/i.test(line)) return false;
   const commands = await unwrappedCommands(quotedLine(line) ?? line, folder);
   if (!commands?.flat().some(({ value }) => value.startsWith('/') && contains(folder, value))) return false;
@@ -25,8 +31,18 @@ export async function isOutputCommand(line: string, folder: string, { reading, r
   return commands.every((all) => {
     if (!all.filter(({ isWritten }) => isWritten).every(isInside)) return false;
     const words = all.filter(({ isWritten }) => !isWritten);
-    return keepsToFolder(words, isInside) || (isReadOnlyCommand(words) && (reading || matchesRule(rules, words)));
+    if (keepsToFolder(words, isInside)) return true;
+    if (within && words.some((word) => mayLeadOutside(word, within))) return false;
+    return isReadOnlyCommand(words) && (reading || matchesRule(rules, words));
   });
+}
+
+/** Whether a word, or an option's value, could be a path outside `folders`. A pattern could spell `/` or `..`. */
+function mayLeadOutside({ value, isPattern }: ShellWord, folders: string[]): boolean {
+  const path = value.replace(/^--[\w-]+=/, '');
+  const folder = path.startsWith('/') ? folders.find((each) => `${path}/`.startsWith(`${each}/`)) : '';
+  if (folder === undefined || path.split('/').includes('..')) return true;
+  return isPattern && /\{|(?:^|\/)\.[^/]*[*?[^]/.test(path.slice(folder.length));
 }
 
 const SHELL_CALL = /^(?:\/bin\/|\/usr\/bin\/)?(?:ba|z)?sh -l?c (?=['"])/;

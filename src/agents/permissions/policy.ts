@@ -15,6 +15,9 @@ export interface PermissionPolicy {
   allowCommands: readonly string[];
   /** Whether a command may run unasked if it only reads. */
   mayRead: (command: string) => boolean;
+  /** The room's folder, and that of its attachments. */
+  cwd: string;
+  files: string;
   outputFolder?: OutputFolder;
 }
 
@@ -63,7 +66,10 @@ async function keepsToOutput(policy: PermissionPolicy, { kind, detail, files }: 
   const { access, protection, allowCommands, mayRead, outputFolder } = policy;
   if (!outputFolder || kind !== 'command') return areInOutput(outputFolder, files);
   const reading = protection === 'sandbox' && mayRead(detail);
-  return isOutputCommand(detail, outputFolder.path, { reading, rules: access === 'read-only' ? [] : allowCommands });
+  // The sandbox also shows the CLI's login and variables, which a read-only turn's file tools cannot open.
+  const within = [policy.cwd, policy.files, outputFolder.path];
+  const limits = access === 'read-only' ? { rules: [], within } : { rules: allowCommands };
+  return isOutputCommand(detail, outputFolder.path, { reading, ...limits });
 }
 
 export function isReadingCommand(command: string): Promise<boolean> {

@@ -6,6 +6,8 @@ type ArgumentCheck = (args: string[]) => boolean;
 export function isReadOnlyCommand([program, ...args]: ShellWord[]): boolean {
   if (!program || program.isPattern) return false;
   if (ALWAYS_READ_ONLY.has(program.value)) return true;
+  // A pattern could put a file's name where the script stands.
+  if (TAKES_SCRIPT.has(program.value) && args.some(({ isPattern }) => isPattern)) return false;
   // `*.ts` could match a file named `--output=x.ts`. `src/*.ts` could not.
   if (args.some(({ value, isPattern }) => isPattern && /^[-*?[{^]/.test(value))) return false;
   return PROGRAMS.get(program.value)?.(args.map(({ value }) => value)) ?? false;
@@ -13,8 +15,10 @@ export function isReadOnlyCommand([program, ...args]: ShellWord[]): boolean {
 
 /** No option of these writes a file or runs a program, in their GNU or BSD versions. */
 const ALWAYS_READ_ONLY = names(
-  'basename cat cmp cut dirname du echo head ls nl pwd readlink realpath stat tail tr true wc which',
+  'basename cat cmp cut dirname du echo head ls nl paste pwd readlink realpath stat tail tr true wc which',
 );
+
+const TAKES_SCRIPT = names('awk jq');
 
 const GREP_OPTIONS = `after-context before-context color context count files-with-matches files-without-match fixed-strings
   ignore-case invert-match line-number max-count null only-matching quiet regexp text word-regexp`;
@@ -32,6 +36,8 @@ const gitHistory = options(
   no-renames no-textconv numstat oneline patch pretty quiet raw relative remotes reverse shortstat since skip staged stat
   summary tags topo-order unified until word-diff`,
 );
+
+const jqOptions = options(/^-[cejnrsRS]+$/, 'arg compact-output null-input raw-input raw-output slurp sort-keys');
 
 const GIT = new Map<string, ArgumentCheck>([
   ['blame', options(/^-[beflnpstw]*(?:[CM]\d*|L.*)?$/, 'abbrev date line-porcelain porcelain show-email')],
@@ -60,6 +66,7 @@ const GIT = new Map<string, ArgumentCheck>([
       'abbrev-ref git-common-dir git-dir is-inside-work-tree quiet short show-prefix show-toplevel symbolic-full-name verify',
     ),
   ],
+  ['shortlog', options(/^-[ens]+$/, 'after all author before email no-merges numbered since summary until')],
   ['show', gitHistory],
   [
     'status',
@@ -69,6 +76,7 @@ const GIT = new Map<string, ArgumentCheck>([
 
 // Each comment names what the list leaves out on purpose.
 const PROGRAMS = new Map<string, ArgumentCheck>([
+  ['awk', isReadOnlyAwk],
   // -l runs pr.
   [
     'diff',
@@ -87,6 +95,11 @@ const PROGRAMS = new Map<string, ArgumentCheck>([
       `${GREP_OPTIONS} binary-files exclude exclude-dir extended-regexp include no-filename no-messages perl-regexp
       recursive with-filename`,
     ),
+  ],
+  // A filter can read the environment, and files that no argument names.
+  [
+    'jq',
+    (args) => jqOptions(args) && !args.some((arg) => /(?<![.\w])(?:env|ENV|import|include|modulemeta)\b/.test(arg)),
   ],
   // --pre, --hostname-bin and -z run programs.
   [
@@ -111,6 +124,16 @@ const PROGRAMS = new Map<string, ArgumentCheck>([
   // uniq writes to its second file.
   ['uniq', (args) => args.every((arg) => /^-[cdiu]+$/.test(arg))],
 ]);
+
+/** What runs a program, reads the environment or opens a file that no argument names, in any awk. */
+const AWK_ESCAPES = /system|getline|ARGV|ENVIRON|SYMTAB|@|\/inet/;
+
+/** `>` and `|` redirect only after a `print`. Before the first, they compare or are part of a pattern. */
+function isReadOnlyAwk([first = '', ...rest]: string[]): boolean {
+  if (/^-[Fv]/.test(first)) return isReadOnlyAwk(first.length > 2 ? rest : rest.slice(1));
+  const [, printing = ''] = /print(.*)/s.exec(first) ?? [];
+  return !/[>|]/.test(printing) && ![first, ...rest].some((arg) => isOption(arg) || AWK_ESCAPES.test(arg));
+}
 
 /** No option may come before the subcommand but `--no-pager`: `-c`, `-C` and `--git-dir` choose what git runs. */
 function isReadOnlyGit(args: string[]): boolean {

@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs';
-import type { Command, Redirect, Statement, Word } from 'unbash';
+import type { Command, CommandNode, Redirect, Statement, Word } from 'unbash';
 import { withoutHereDocuments } from './here-documents.ts';
 import { STARTS_WITH_OUTPUT } from './output-files.ts';
 
@@ -31,10 +31,10 @@ const HARMLESS_REDIRECT = /^(?:[12]?>&[12]|(?:[12]?>>?|<) *\/dev\/null)$/;
 
 /**
  * The words of each simple command in a line. Undefined if the line could do anything but run those. With `output`, the
- * path of the output folder, a line may also have that folder's variable, here-documents and redirects to files.
+ * path of the output folder, a line may also have that folder's variable, here-documents, groups and redirects to files.
  */
 export async function simpleCommands(written: string, output?: string): Promise<ShellWord[][] | undefined> {
-  const line = output ? await withoutHereDocuments(written, parsed) : written;
+  const line = output ? await withoutHereDocuments(await withoutGroups(written), parsed) : written;
   if (line === undefined) return undefined;
   const commands = await parsed(line);
   if (!commands || !hasOnlySeparators(line, commands)) return undefined;
@@ -43,18 +43,34 @@ export async function simpleCommands(written: string, output?: string): Promise<
 }
 
 async function parsed(line: string): Promise<Command[] | undefined> {
-  if (line.length > MAX_LINE_LENGTH || HIDDEN.test(line)) return undefined;
-  const { parse } = await import('unbash');
-  const script = parse(line);
-  const commands = script.commands.flatMap(commandsIn);
-  return !script.errors?.length && commands.length > 0 && commands.every(isDefined) ? commands : undefined;
+  const nodes = await outerCommands(line);
+  return nodes.length > 0 && nodes.every((node) => node.type === 'Command') ? nodes : undefined;
 }
 
-function commandsIn(node: Statement | Statement['command']): (Command | undefined)[] {
-  if (node.type === 'Command') return [node];
-  if (node.type === 'Statement' && !node.background) return commandsIn(node.command);
-  if (node.type === 'AndOr' || node.type === 'Pipeline') return node.commands.flatMap(commandsIn);
-  return [undefined];
+/** The commands that separators join, simple or not. None if the line cannot be read. */
+async function outerCommands(line: string): Promise<CommandNode[]> {
+  if (line.length > MAX_LINE_LENGTH || HIDDEN.test(line)) return [];
+  const { parse } = await import('unbash');
+  const script = parse(line);
+  const nodes = script.commands.flatMap(commandsIn);
+  return !script.errors?.length && nodes.every(isDefined) ? nodes : [];
+}
+
+function commandsIn(node: Statement | Statement['command']): (CommandNode | undefined)[] {
+  if (node.type === 'Statement') return node.background ? [undefined] : commandsIn(node.command);
+  return node.type === 'AndOr' || node.type === 'Pipeline' ? node.commands.flatMap(commandsIn) : [node];
+}
+
+/** Rewrites `{ a; b; } > file` and `(a; b) > file` as `a; b; echo > file`, which runs and opens the same. */
+async function withoutGroups(line: string): Promise<string> {
+  if (line.includes('<<')) return line;
+  return (await outerCommands(line)).reduceRight((rest, node) => {
+    const group = node.type === 'Redirected' ? node.command : node;
+    if (group.type !== 'BraceGroup' && group.type !== 'Subshell') return rest;
+    const { pos, end, body } = group;
+    if (!/^[({][ \t\n;]*[)}]$/.test(gapsAround(line, group, [body]).join(''))) return rest;
+    return `${rest.slice(0, pos)}${line.slice(body.pos, body.end)}; echo ${rest.slice(end)}`;
+  }, line);
 }
 
 /** Refuses comments, `!`, `time` and `|&`. The parser also skips some stray text, such as a `(`, without an error. */

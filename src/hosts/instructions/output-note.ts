@@ -7,7 +7,13 @@ export interface OutputSeat {
   agent: AgentConfig;
   access: Access;
   protection: Protection;
+  untrusted?: boolean;
   outputFolder?: OutputFolder;
+}
+
+/** Such a turn's commands read nothing of the workspace, where a stranger's link could lead them to the CLI's login. */
+export function isUntrustedReview({ access, untrusted }: OutputSeat): boolean {
+  return access === 'read-only' && untrusted === true;
 }
 
 /** Tells a CLI of the room's output folder. The host words this, as only it knows the path and what it can enforce. */
@@ -25,7 +31,7 @@ export function outputNote(seat: OutputSeat, hidesFiles = false): string | undef
     where,
     'Put there any result that is not a change to the project, such as a CSV, a chart or a report, and post it with [FILE: its full path].',
     'Nothing there is checked or committed.',
-    ...(access === 'auto' || access === 'full' ? [] : [howToWrite(seat, hidesFiles)]),
+    ...(access === 'auto' || access === 'full' ? [] : [howToWrite(seat, hidesFiles || isUntrustedReview(seat))]),
   ].join(' ');
 }
 
@@ -39,8 +45,9 @@ function howToWrite({ agent, access, protection }: OutputSeat, hidesFiles: boole
   if (driver === 'acp' && agent.type !== 'gemini') return `${tools}.`;
   const commands =
     protection === 'sandbox' && !hidesFiles
-      ? `a plain command that only reads, such as git log, grep or cat <<'EOF'`
+      ? `a plain command that only reads, such as git log, grep, awk, jq or cat <<'EOF'`
       : `echo or cat <<'EOF'`;
-  const others = access === 'read-only' ? ' Any other command is refused.' : '';
+  const others =
+    access === 'read-only' ? ' Any other command is refused, as is one that reads outside the workspace.' : '';
   return `${tools}, or by redirecting ${commands} into it.${others}`;
 }

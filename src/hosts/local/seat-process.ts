@@ -15,6 +15,7 @@ import type { ProcessTracker } from '../../process/process-tracker.ts';
 import type { SetupReport } from '../../router/model/repository-setup.ts';
 import type { Workspace } from '../../router/model/workspace.ts';
 import type { TurnRequest } from '../host.ts';
+import { isUntrustedReview } from '../instructions/output-note.ts';
 import { type BriefedSeat, SessionBriefing } from '../instructions/session-briefing.ts';
 import { makeOutputFolder } from '../workspace/output-folder.ts';
 import { loadImages } from './load-images.ts';
@@ -113,6 +114,7 @@ export class SeatProcess {
   }
 
   mayRead(command: string): boolean {
+    if (isUntrustedReview(this.seat)) return false;
     // Outside a repository, git would take up settings that the agent has written.
     return !this.#started?.hidesFiles && (repositoryAround(this.seat.cwd) !== undefined || !/\bgit\b/.test(command));
   }
