@@ -1,7 +1,8 @@
 import { existsSync, type Stats } from 'node:fs';
 import { lstat, readdir } from 'node:fs/promises';
-import { join, relative } from 'node:path';
+import { basename, join, relative } from 'node:path';
 import { z } from 'zod';
+import { realPath } from '../../base/paths.ts';
 import type { SensitiveReason } from '../../router/model/file-copies.ts';
 import { identityOf } from '../git/file-system.ts';
 import { readJson, writeJson } from '../git/json-files.ts';
@@ -12,7 +13,7 @@ import type { RoomFolder } from '../host.ts';
 import { roomPath } from '../room-path.ts';
 import { isOlderThanFolder } from './output-folder.ts';
 import { hasOwnFolder, refuseOwnFile, workingFolder } from './room-folder.ts';
-import { IN_GIT, isInGit, type WorkspaceFile } from './workspace-file.ts';
+import { IN_GIT, isInGit, type WorkspaceFile, withWorkspaceFile } from './workspace-file.ts';
 
 const SECRET_NAMES = [
   /(?:^|\/)\.env(?:rc|[._-][^/]*)?$|\.env$/i,
@@ -22,8 +23,8 @@ const SECRET_NAMES = [
   /(?:^|\/)\.(?:ssh|aws|gnupg|kube|docker|secrets)\//i,
 ];
 const TEMPLATE = /\.(?:example|sample|template|dist|pub)$/i;
-/** How many names to read in a search for secrets, which the first turn waits for, and for a file's hard links. */
-const MAX_SEARCHED = { secrets: 5000, links: 200_000 };
+/** How many names to read in a search for secrets, which the first turn waits for, for a copy's original, and for hard links. */
+const MAX_SEARCHED = { secrets: 5000, originals: 10_000, links: 200_000 };
 
 /** Says why an approver must agree before a file is posted, if one must. Throws if the file is never posted. */
 export async function approvalReason(
@@ -44,7 +45,7 @@ export async function approvalReason(
   if ([wanted, real].some((path) => looksSecret(relative(folder, path)))) return 'secret';
   if (isOutput && link) return 'linked';
   // Before it was moved, it may have had a secret's name.
-  if (isOutput) return isOlderThanFolder(stats, folder) ? 'ignored' : undefined;
+  if (isOutput) return isOlderThanFolder(stats, folder) ? 'ignored' : reasonOfOriginal(site, file, options);
   if (store) {
     if (await isVersionedOrCreated(store, bytesOf(relative(store.paths.top, real)), stats)) return undefined;
     return link ? 'linked' : 'ignored';
@@ -52,6 +53,34 @@ export async function approvalReason(
   if (readJson(secretsFile(options.home, site.room), z.array(z.string()))?.includes(identityOf(stats))) return 'secret';
   if (existsSync(join(folder, '.git'))) return 'unknown';
   return link ? 'linked' : undefined;
+}
+
+/** An agent can copy a file to the output folder unasked, so a whole copy needs the approval that its original would. */
+async function reasonOfOriginal(
+  site: RoomFolder,
+  file: WorkspaceFile,
+  options: RepositoryOptions,
+): Promise<SensitiveReason | undefined> {
+  const folder = workingFolder(site, options);
+  const home = realPath(options.home);
+  // A short result can equal a ref or a package's file by chance.
+  const isSkipped = (path: string): boolean => path === home || ['.git', 'node_modules'].includes(basename(path));
+  const { files } = await filesIn([folder], MAX_SEARCHED.originals, isSkipped);
+  let copy: Buffer | undefined;
+  const sizes = await Promise.all(files.map(async (path) => (await lstat(path).catch(() => undefined))?.size));
+  for (const path of files.filter((_, index) => sizes[index] === file.stats.size)) {
+    const reason = await withWorkspaceFile(folder, path, async (original) => {
+      copy ??= await contentOf(file);
+      return (await contentOf(original)).equals(copy) ? approvalReason(site, original, options) : undefined;
+    }).catch(() => undefined);
+    if (reason) return reason;
+  }
+  return undefined;
+}
+
+/** Leaves the handle's position alone, for the copy that is posted. */
+async function contentOf({ handle, stats }: WorkspaceFile): Promise<Buffer> {
+  return (await handle.read(Buffer.alloc(stats.size), 0, stats.size, 0)).buffer;
 }
 
 /** Records the secret-looking files of a folder that is no repository, so that they are known after a rename. */
@@ -80,13 +109,19 @@ async function findInGit(stats: Stats, folder: string, gitDir?: string): Promise
 }
 
 /** Lists files, the outermost first and following no link, until there are `max` names. */
-async function filesIn(roots: string[], max: number): Promise<{ files: string[]; whole: boolean }> {
+async function filesIn(
+  roots: string[],
+  max: number,
+  isSkipped?: (path: string) => boolean,
+): Promise<{ files: string[]; whole: boolean }> {
   const [folders, files] = [new Set(roots), [] as string[]];
   for (const folder of folders) {
     if (folders.size + files.length > max) return { files, whole: false };
     for (const entry of await readdir(folder, { withFileTypes: true }).catch(() => [])) {
-      if (entry.isDirectory()) folders.add(join(folder, entry.name));
-      else if (entry.isFile()) files.push(join(folder, entry.name));
+      const path = join(folder, entry.name);
+      if (isSkipped?.(path)) continue;
+      if (entry.isDirectory()) folders.add(path);
+      else if (entry.isFile()) files.push(path);
     }
   }
   return { files, whole: true };

@@ -71,6 +71,18 @@ test("a secret's name, a hard link and a file that was moved there wait for an a
   expect((await collect('moved.txt')).held.doubt).toBe('ignored');
 });
 
+test('a whole copy needs the approval that its original would', async (t) => {
+  const { output, repo, collect, posted, turn } = await setUp(t);
+  const originals = { 'conf/server.p12': 'secret', 'users.db': 'people', 'a.txt': 'one\n' };
+  put(repo, { ...originals, '.gitignore': '*.db\n' });
+  await turn(() => put(output, { key: 'secret', dump: 'people', tracked: 'one\n', own: 'result' }));
+
+  expect((await collect('key')).held.doubt).toBe('secret');
+  expect((await collect('dump')).held.doubt).toBe('ignored');
+  for (const name of ['tracked', 'own']) expect((await collect(name)).held, name).toBeUndefined();
+  expect(await posted('tracked')).toBe('one\n');
+});
+
 test.for([true, false])(
   'with the home in the repository and worktree %s, a result is no change',
   async (worktree, t) => {
