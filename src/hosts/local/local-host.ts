@@ -33,6 +33,7 @@ import { type Decision, RunningTurn } from './running-turn.ts';
 import type { SeatProcess } from './seat-process.ts';
 import { recordSetup, watchesSetup, writesBelowFull } from './setup-changes.ts';
 import { setupReport } from './setup-report.ts';
+import { TurnOutput } from './turn-output.ts';
 import { TurnSlots } from './turn-slots.ts';
 
 interface LocalHostOptions extends HostConfig, Pick<RepositoryOptions, 'forgeLogin'> {
@@ -67,9 +68,10 @@ interface ActiveTurn {
   agent?: AgentConfig;
   turn?: RunningTurn;
   process?: SeatProcess;
+  output?: TurnOutput;
 }
 
-/** How often running turns are checked for new descendants. */
+/** How often running turns are checked for new descendants, and for how much they have written. */
 const WATCH_MS = 1000;
 /** How long a stopped CLI has to report its last model call. */
 const LAST_USAGE_MS = 3000;
@@ -250,11 +252,12 @@ class LocalHost implements ReconfigurableHost {
       const sink = pluginSink(active.turn, { model, endpoints: endpointsIn(env) });
       return this.#options.plugins.runDriver({ op: 'drive', type, turn }, id, sink, active.done.signal);
     }
+    active.output = new TurnOutput(seat.outputFolder.path, seat.access);
     active.process = this.#pool.take(seat);
     this.#watch();
     active.turn.blocked(this.#pool.takeNotices(seat));
     await active.process.run(active.request, active.turn, onSetup);
-    active.turn.blocked(this.#pool.takeNotices(seat));
+    active.turn.blocked([...this.#pool.takeNotices(seat), ...active.output.unattached(active.turn.text)]);
   }
 
   /** Delivers an answer once the turn has a slot again. A turn frees its slot while it waits for a person. */
@@ -321,6 +324,10 @@ class LocalHost implements ReconfigurableHost {
     this.#stopWatching ??= this.#options.clock.after(WATCH_MS, () => {
       this.#stopWatching = undefined;
       this.#tracker.refresh().catch((error) => this.#options.log.warn({ err: error }, 'Could not list processes'));
+      for (const active of this.#active.values()) {
+        const overflow = active.output?.overflow();
+        if (overflow) this.#fail(active, overflow);
+      }
       if (this.#active.size > 0) this.#watch();
     });
   }

@@ -1,4 +1,4 @@
-import { type Dirent, lstatSync, mkdirSync, readdirSync, rmSync, type Stats } from 'node:fs';
+import { lstatSync, mkdirSync, readdirSync, rmSync, type Stats } from 'node:fs';
 import { rmdir } from 'node:fs/promises';
 import { isAbsolute, join, resolve } from 'node:path';
 import { type OutputFolder, STARTS_WITH_OUTPUT } from '../../agents/permissions/output-files.ts';
@@ -15,7 +15,11 @@ export function outputPath(home: string, room: string): string {
 /** Describes a room's output folder, which need not exist yet. */
 export function outputFolderOf(home: string, room: string): OutputFolder {
   const path = outputPath(home, room);
-  return { path, locked: isRealFolder(path) ? (findHardLinks(path) ?? [path]) : [] };
+  const listing = listOutput(path);
+  if (!listing) return { path, locked: [path] };
+  const linked = [...listing.files].flatMap(([file, { nlink }]) => (nlink > 1 ? file : []));
+  const locked = [...linked, ...listing.closed].sort();
+  return { path, locked: locked.length > MOST.locked ? [path] : locked };
 }
 
 /**
@@ -61,27 +65,26 @@ export function locateFile(
   return { path: isOutput ? inOutput : path, isOutput };
 }
 
-/** Lists the files that have another name, and the folders that cannot be searched. Undefined if there are too many. */
-function findHardLinks(top: string): string[] | undefined {
-  const [folders, found] = [[top], [] as string[]];
-  const isLinked = (folder: string, entry: Dirent): boolean =>
-    entry.isFile() && (lstatSync(join(folder, entry.name), { throwIfNoEntry: false })?.nlink ?? 0) > 1;
+/** Lists the folder's files, and the folders that cannot be searched. Undefined if there are too many. */
+export function listOutput(top: string): { files: Map<string, Stats>; closed: string[] } | undefined {
+  const [folders, files, closed] = [isRealFolder(top) ? [top] : [], new Map<string, Stats>(), [] as string[]];
   let seen = 0;
   for (const folder of folders) {
     try {
-      const entries = readdirSync(folder, { withFileTypes: true });
-      seen += entries.length;
+      const names = readdirSync(folder);
+      seen += names.length;
       if (seen > MOST.entries) return undefined;
-      for (const entry of entries) {
-        if (entry.isDirectory()) folders.push(join(folder, entry.name));
-        else if (isLinked(folder, entry)) found.push(join(folder, entry.name));
+      for (const path of names.map((name) => join(folder, name))) {
+        const stats = lstatSync(path, { throwIfNoEntry: false });
+        if (stats?.isDirectory()) folders.push(path);
+        else if (stats?.isFile()) files.set(path, stats);
       }
     } catch {
       // An agent can close a folder, and open it again in its next turn.
-      found.push(folder);
+      closed.push(folder);
     }
   }
-  return found.length > MOST.locked ? undefined : found.sort();
+  return { files, closed };
 }
 
 function isRealFolder(path: string): boolean {
