@@ -7,6 +7,7 @@ import { repository } from '../sandbox/site.ts';
 import { pathWithoutSandbox, writeFiles } from './support/home.ts';
 import { CLIS } from './support/mock-model.ts';
 import { seat } from './support/seat.ts';
+import { startRoomToTakeOver } from './support/takeover.ts';
 
 const DONE = { text: 'Done.' };
 const RULES = { rules: { briefing: [], known: [] } };
@@ -74,8 +75,7 @@ describe.for(CLIS)('%s', (cli) => {
 test("a review of a stranger's code cannot follow its link to the CLI's key", async (t) => {
   const { turn, host, options, workspace } = await seat('claude', 'read-only');
   repository(workspace);
-  options.workspaces[0].worktree = true;
-  await host.work.prepare({ room: 'room', workspace: 'work' }, t.signal);
+  await host.work.prepare({ room: 'room', workspace: 'work', worktree: true }, t.signal);
   const record = readRecord(options.home, 'room');
   record.worktree.from = { kind: 'base', untrusted: true };
   writeRecord(options.home, 'room', record);
@@ -127,4 +127,14 @@ test('Gemini loads no instructions from there where it trusts the workspace, als
   writeFiles(output, PLANTED);
   await turn('Dana: go on', [{ read: join(output, 'a.csv') }, DONE]);
   expect(JSON.stringify(model.turns('gemini').at(-1).body)).not.toContain('planted order');
+});
+
+test('in a terminal, where Roomful could not refuse them, a read-only Claude Code has no tools that write', async (t) => {
+  const { world, takeOver } = await startRoomToTakeOver(t, 'claude', { access: 'read-only', firstTurn: false });
+  await (await takeOver()).ask('look around', 'Looked.');
+  const tools = world.model
+    .turns('claude')
+    .at(-1)
+    .body.tools.map(({ name }) => name);
+  expect(tools.filter((name) => ['Read', 'Bash', 'Edit', 'Write'].includes(name))).toEqual(['Read']);
 });

@@ -7,7 +7,7 @@ export const CLAUDE_QUESTION_TOOL = 'AskUserQuestion';
 const CLAUDE_READ_TOOLS = ['Read', 'Grep', 'Glob', CLAUDE_TODO_TOOL, CLAUDE_QUESTION_TOOL];
 export const CLAUDE_ACTION_TOOLS = ['Bash', 'Edit', 'Write', 'NotebookEdit', 'WebFetch', 'WebSearch'];
 /** A read-only turn has these for the output folder. Roomful refuses any other use. */
-const CLAUDE_OUTPUT_TOOLS = ['Bash', 'Edit', 'Write'];
+export const CLAUDE_OUTPUT_TOOLS = ['Bash', 'Edit', 'Write'];
 /** A read-only agent has nothing to carry out, so its plan is its reply. */
 const CLAUDE_WORK_TOOLS = [...CLAUDE_READ_TOOLS, ...CLAUDE_ACTION_TOOLS, 'EnterPlanMode', 'ExitPlanMode'];
 

@@ -82,6 +82,7 @@ export async function prepareCli(options: PrepareOptions, isolation: SeatIsolati
     confinement,
     cwd,
     outputFolder,
+    inTerminal: options.adjust !== undefined,
     projects,
     trusted,
     changedSetup: isolation.changedSetup,

@@ -6,7 +6,7 @@ import { variablesMatching } from '../../process/environment.ts';
 import type { MountTable } from '../../process/sandbox/mount-table.ts';
 import type { SetupItem } from '../../router/model/repository-setup.ts';
 import { claudeCloudHosts } from '../catalog/cloud-providers.ts';
-import { CLAUDE_ACTION_TOOLS, CLAUDE_WITHOUT_FOLDER } from '../catalog/main-clis.ts';
+import { CLAUDE_ACTION_TOOLS, CLAUDE_OUTPUT_TOOLS, CLAUDE_WITHOUT_FOLDER } from '../catalog/main-clis.ts';
 import type { SeatFile } from '../launch/cli-folder.ts';
 import { endpointsIn } from '../launch/environment.ts';
 import { claudeSetup } from '../trust/claude.ts';
@@ -27,7 +27,8 @@ export function setUp(context: CliSetupContext): CliSetup {
   const denied = [...anchored(user.permissions?.deny, userFolder), ...repositoryRules(context)];
   const trusted = trustedSetup(context);
   const own = confinement.kind === 'cli' ? ownConfinement(context, confinement.ownSandbox, trusted?.skills) : undefined;
-  const deny = [...new Set([...denied, ...(own?.deny ?? []), ...(trusted?.deny ?? [])])];
+  const unguarded = access === 'read-only' && context.inTerminal ? CLAUDE_OUTPUT_TOOLS : [];
+  const deny = [...new Set([...denied, ...unguarded, ...(own?.deny ?? []), ...(trusted?.deny ?? [])])];
   // An `ask` rule outranks any `allow` rule in the user's settings.
   const asked = own?.sandbox?.autoAllowBashIfSandboxed
     ? CLAUDE_ACTION_TOOLS.filter((tool) => tool !== 'Bash')

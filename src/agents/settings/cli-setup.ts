@@ -22,6 +22,8 @@ export interface CliSetupContext {
   confinement: Confinement;
   cwd: string;
   outputFolder?: OutputFolder;
+  /** The CLI puts its requests to a person at its own screen, where Roomful can refuse none. */
+  inTerminal?: boolean;
   /** The folders whose deny rules count: the room's, the top of its checkout, and both in the user's own checkout. */
   projects: { folder: string; inRoom: string }[];
   /** Where to load the repository's set-up from. Absent unless the workspace has `trust` and a commit. */

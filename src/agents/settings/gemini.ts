@@ -62,7 +62,9 @@ export function setUp(context: CliSetupContext): CliSetup {
     { toolName: 'enter_plan_mode', decision: access === 'read-only' ? 'deny' : 'allow', priority: 4 },
     { toolName: READ_TOOLS, decision: 'allow', priority: 3 },
     ...(setup ? trustedRules(setup.subagents) : []),
-    ...(access === 'read-only' ? [{ toolName: OUTPUT_TOOLS, decision: 'ask_user', priority: 1 }] : []),
+    ...(access === 'read-only' && !context.inTerminal
+      ? [{ toolName: OUTPUT_TOOLS, decision: 'ask_user', priority: 1 }]
+      : []),
     { toolName: '*', decision: access === 'read-only' ? 'deny' : 'ask_user', priority: 0 },
   ];
   const ignoreFiles = [...new Set(all.flatMap((each) => each.context?.fileFiltering?.customIgnoreFilePaths ?? []))];
