@@ -283,6 +283,7 @@ interface PanelAnswer {
   text: string;
   footer: string;
   cutOff?: boolean;
+  files?: string[];
 }
 
 /** A failure that needs a person. */

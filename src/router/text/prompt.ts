@@ -221,7 +221,7 @@ const SANDBOX_NOTE = `You work in a sandbox. Git's folder is read-only: status, 
 
 function turnNote(state: RoomState, { panel }: Call): string {
   if (panel)
-    return 'You are on a panel: the other agents answer at the same time, unseen. Give your own view, with no marker.';
+    return 'You are on a panel: the other agents answer at the same time, unseen. Give your own view, with no marker but [FILE: path]. They share your folders, so put your name in that of any file you write.';
   if (state.settings.mode === 'free-form' && !runningFlow(state))
     return 'Agents speak one at a time. If you have nothing to add, reply with only [PASS].';
   return 'Agents speak one at a time.';

@@ -9,11 +9,9 @@ import { NO_CHANGE } from '../text/format-changes.ts';
 import { isPass, readMarkers } from '../text/markers.ts';
 import { mentionedSeats, resolveNames, type Target } from '../text/names.ts';
 import { endTurn } from './floor.ts';
-import { holdFailed, postReply, unknownNameWords } from './posts.ts';
+import { attach, holdFailed, postReply, unknownNameWords } from './posts.ts';
 import { calls, enqueue, nameInQueue } from './queue.ts';
 import { tellWhatWasRefused } from './refused-prompts.ts';
-
-const FILES_PER_REPLY = 10;
 
 /** Posts an agent's reply, and queues whoever it names. */
 export function onReply(draft: Draft, turn: Turn, raw: string, usage: Usage | undefined): void {
@@ -21,8 +19,9 @@ export function onReply(draft: Draft, turn: Turn, raw: string, usage: Usage | un
   const used = joinWithDots(duration(draft.now - turn.startedAt), usageWords(usage), readOnlyWords(draft, turn));
   tellWhatWasRefused(draft, call);
   if (call.panel) {
-    const { text } = readMarkers(raw, 'markdown');
-    const answer = { call, turn: turn.n, text, footer: joinWithDots(text === '' && 'no reply', used) };
+    const { text, files } = readMarkers(raw, 'markdown');
+    const footer = joinWithDots(text === '' && 'no reply', used);
+    const answer = { call, turn: turn.n, text, footer, ...(files.length > 0 && { files }) };
     draft.changeFloor({ answers: [...(draft.floor.answers ?? []), answer], lastSpeaker: null });
   } else if (runningFlow(draft.state)) speakInFlow(draft, turn, raw, used);
   else if (draft.state.settings.mode === 'free-form' && isPass(raw)) pass(draft, call);
@@ -60,7 +59,7 @@ function speak(draft: Draft, { call, n }: Turn, raw: string, used: string): void
   const ping = awaited && [awaited.person ?? awaited.asker];
   if (raw.trim() === '') addNote(draft, call.place, `${call.seat} ended its turn without a reply (${footer}).`);
   else postReply(draft, call.seat, call.place, { markdown: text, footer, ping }, n);
-  attach(draft, call, [...new Set(markers.files)]);
+  attach(draft, call, markers.files);
   if (unknown.length > 0) addNote(draft, call.place, unknownNameWords(draft.state, call.seat, unknown));
 
   let what = raw.trim() === '' ? 'gave no reply' : 'named nobody';
@@ -85,7 +84,7 @@ function speakInFlow(draft: Draft, { call, n }: Turn, raw: string, used: string)
   if (step) recordStepReply(draft, call.seat, text);
   draft.addEntry({ at: draft.now, from: 'agent', name: call.seat, text, turn: n });
   postReply(draft, call.seat, call.place, { markdown: text, footer: joinWithDots(step?.name, used) }, n);
-  attach(draft, call, [...new Set(files)]);
+  attach(draft, call, files);
 }
 
 function pass(draft: Draft, { seat }: Call): void {
@@ -108,12 +107,6 @@ function noteSpeaker(draft: Draft, seat: string, text: string, done: boolean): v
     mentioned: mentionedSeats(draft.state.seats, text, 'markdown'),
     finished: [...finished.filter((name) => name !== seat), ...(done ? [seat] : [])],
   });
-}
-
-function attach(draft: Draft, { seat, place, asker }: Call, paths: string[]): void {
-  if (paths.length > 0) draft.startTask({ op: 'collect', seat, place, asker, paths: paths.slice(0, FILES_PER_REPLY) });
-  if (paths.length > FILES_PER_REPLY)
-    addNote(draft, place, `${seat} attached ${paths.length} files. Only the first ${FILES_PER_REPLY} are posted.`);
 }
 
 function toQueueItems(target: Target, call: Call): QueueItem[] {

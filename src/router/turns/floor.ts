@@ -10,7 +10,7 @@ import { type Call, type Hold, seatOf, type Turn } from '../state.ts';
 import { checkpointTurn, closeUndoQuestion } from '../workspace/checkpoints.ts';
 import { prepareFolder } from '../workspace/prepare-folder.ts';
 import { keepCutOff } from './cut-off-reply.ts';
-import { holdFailed, postReply } from './posts.ts';
+import { attach, holdFailed, postReply } from './posts.ts';
 import { nameInQueue, withAskersOf } from './queue.ts';
 
 export function beginTurn(draft: Draft, call: Call, waitMs = 0): void {
@@ -142,11 +142,12 @@ export function closePanel(draft: Draft): void {
   if (answers.length + failures.length === 0) return;
   const rank = (seat: string): number => draft.state.seats.findIndex(({ name }) => name === seat);
   const inOrder = answers.toSorted((a, b) => rank(a.call.seat) - rank(b.call.seat));
-  for (const { call, turn, text, footer, cutOff } of inOrder) {
+  for (const { call, turn, text, footer, cutOff, files = [] } of inOrder) {
     if (!cutOff && takeBareVerdict(draft, { call, turn, text, footer })) continue;
     if (call.step && !cutOff) recordStepReply(draft, call.seat, text);
     draft.addEntry({ at: draft.now, from: 'agent', name: call.seat, text, turn, cutOff });
     postReply(draft, call.seat, call.place, { markdown: text, footer });
+    attach(draft, call, files);
   }
   draft.changeFloor({ answers: null, failures: null, run: run + answers.filter(({ cutOff }) => !cutOff).length });
   draft.explain('the panel has answered', 'The panel has answered.');

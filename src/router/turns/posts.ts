@@ -1,8 +1,18 @@
 import type { Choice, Draft } from '../draft.ts';
+import { addNote } from '../jobs/job.ts';
 import { WITHOUT_HISTORY } from '../model/buttons.ts';
 import { LOCAL, type Message, type Place } from '../model/chat.ts';
 import type { Reply } from '../model/views.ts';
-import { type FailedTurn, type Hold, memoryOf, type RoomState, type SavedFile, type Seat, seatOf } from '../state.ts';
+import {
+  type Call,
+  type FailedTurn,
+  type Hold,
+  memoryOf,
+  type RoomState,
+  type SavedFile,
+  type Seat,
+  seatOf,
+} from '../state.ts';
 import { names } from '../text/format.ts';
 
 const ECHOED = 3000;
@@ -82,5 +92,15 @@ export function holdFailed(draft: Draft, failures: FailedTurn[], quota: QuotaCho
 
 export function movingWords({ work, flow }: RoomState): string {
   const steps = flow && !flow.outcome ? " The flow's finished steps are not taken again." : '';
-  return `Move goes on at another worker, and leaves on ${work.worker} the agents' sessions, any attachments, and every change that was not pushed. The agents catch up from the transcript.${steps}`;
+  return `Move goes on at another worker, and leaves on ${work.worker} the agents' sessions, any attachments, the output folder, and every change that was not pushed. The agents catch up from the transcript.${steps}`;
+}
+
+const FILES_PER_REPLY = 10;
+
+/** Has the files that a reply names copied, to be posted after it. */
+export function attach(draft: Draft, { seat, place, asker }: Call, named: string[]): void {
+  const paths = [...new Set(named)];
+  if (paths.length > 0) draft.startTask({ op: 'collect', seat, place, asker, paths: paths.slice(0, FILES_PER_REPLY) });
+  if (paths.length > FILES_PER_REPLY)
+    addNote(draft, place, `${seat} attached ${paths.length} files. Only the first ${FILES_PER_REPLY} are posted.`);
 }

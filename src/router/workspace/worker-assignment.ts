@@ -97,7 +97,7 @@ function move(draft: Draft, chose: string): void {
   for (const { id: _, ...task } of tasks) if (task.op === 'fetch') draft.startTask(task);
   if (leftBehind !== undefined) draft.postNotice(place, leftBehind);
   draft.tellAgents(
-    'This room has moved to another machine. Files that were changed or attached above are not here: look before you rely on them.',
+    'This room has moved to another machine. Files that were changed or attached above are not here, nor those of the output folder: look before you rely on them.',
   );
 }
 

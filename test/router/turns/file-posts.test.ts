@@ -22,6 +22,16 @@ test("an agent's files are copied before the next agent can change them, and pos
   expect(table.prompt).toContain('claude gave people these files: a.txt');
 });
 
+test("a panel's files are copied once all have answered", () => {
+  const table = new TestRoom({ mode: 'panel', topic: 'go' }).reply('Mine. [FILE: a.csv]').reply('None.');
+  expect(table.state.tasks).toEqual([]);
+  table.reply('Also mine. [FILE: b.csv]');
+  expect(table.state.tasks).toMatchObject([
+    { seat: 'claude', paths: ['a.csv'] },
+    { seat: 'gemini', paths: ['b.csv'] },
+  ]);
+});
+
 test('a reply attaches at most ten files, and the room is told', () => {
   const table = new TestRoom({ topic: 'go' }).reply(Array.from({ length: 11 }, (_, n) => `[FILE: ${n}]`).join(' '));
   expect(table.state.tasks[0].paths).toHaveLength(10);
