@@ -33,9 +33,10 @@ export function checkpointTurn(draft: Draft, turn: Turn, finished: boolean): voi
   const { prepared, checkout } = draft.state.work;
   if (!dispatched || !prepared || !mayWrite(draft.state, turn)) return;
   // In a folder that people use, what changes during a turn that was allowed nothing is theirs.
-  const inPlace = checkout?.git && checkout.branch === undefined;
-  if (inPlace && access === 'ask' && !allowed && seatOf(draft.state, seat)?.enforced)
-    return draft.emit({ type: 'checkpointed', turn: n, changes: NO_CHANGES });
+  if (checkout?.branch === undefined && access === 'ask' && !allowed && seatOf(draft.state, seat)?.enforced) {
+    if (checkout?.git) draft.emit({ type: 'checkpointed', turn: n, changes: NO_CHANGES });
+    return;
+  }
   if (before !== undefined) return void draft.startTask({ op: 'checkpoint', ...author, place, before, finished });
   const stuck = { turn: n, seat, kind: 'stuck', what: 'What it changed is not known.' } as const;
   if (checkout?.git) recordUnknownChange(draft, stuck, author);
