@@ -1,5 +1,5 @@
 import { execFileSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, renameSync, statSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, renameSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, test } from 'vitest';
 import { openStore } from '../../src/store/open.ts';
@@ -14,12 +14,13 @@ describe.concurrent('roomful backup', () => {
     const { machine, clis } = world;
     const copy = join(machine.root, "dana's backups", 'monday');
     clis.script('claude', 'The cause is the key.');
-    clis.script('codex', { hang: true }, 'Confirmed.');
+    clis.script('codex', { hang: true }, 'Confirmed. [FILE: $ROOMFUL_OUTPUT/a.csv]');
     world.mention('what is wrong?', { files: [{ name: 'trace.txt', content: 'stack' }] });
     await world.prompt('codex');
     await world.post('The cause is the key.');
     const [{ id }] = await transcripts(machine.home);
     execFileSync('mkfifo', [join(machine.home, 'rooms', id, 'pipe')]);
+    writeFileSync(join(machine.home, 'rooms', id, 'output', 'a.csv'), 'a,b');
 
     const backup = machine.run(['backup', copy]);
     const asides = [];
@@ -45,9 +46,10 @@ describe.concurrent('roomful backup', () => {
     );
     world.mention('retry');
     await fastForwardUntil(world, () => world.posts().some(({ text }) => text.includes('Confirmed.')));
+    await fastForwardUntil(world, () => world.posts().some(({ files }) => String(files[0]?.content) === 'a,b'));
     const [{ messages }] = await transcripts(machine.home);
     t.expect(messages.filter(({ aside }) => aside)).toHaveLength(asides.length);
-    t.expect(world.replies().map(({ name }) => name)).toEqual(['claude', 'codex']);
+    t.expect(world.replies().map(({ name, files }) => files[0]?.name ?? name)).toEqual(['claude', 'codex', 'a.csv']);
     t.expect(readFileSync(join(machine.home, 'rooms', id, 'files', 'trace.txt'), 'utf8')).toBe('stack');
     await fastForwardUntil(world, isAllSent, 1400);
   });
