@@ -1,11 +1,13 @@
 import { linkSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
+import { readRecord, writeRecord } from '../../src/hosts/git/room-record.ts';
 import { outputPath } from '../../src/hosts/workspace/output-folder.ts';
 import { repository } from '../sandbox/site.ts';
 import { pathWithoutSandbox, writeFiles } from './support/home.ts';
 import { CLIS } from './support/mock-model.ts';
 import { seat } from './support/seat.ts';
+import { startRoomToTakeOver } from './support/takeover.ts';
 
 const DONE = { text: 'Done.' };
 const RULES = { rules: { briefing: [], known: [] } };
@@ -46,12 +48,12 @@ describe.for(CLIS)('%s', (cli) => {
     const results = [
       write(join(output, 'a.csv')),
       { shell: `cat > "$ROOMFUL_OUTPUT/b.csv" <<'EOF'\n"it's",$5\nEOF` },
-      { shell: `git log --format=%s > ${output}/c.csv` },
+      { shell: `{ echo subject; git log --format=%s | awk '{print $1}'; } > ${output}/c.csv` },
       { read: join(output, 'old.txt') },
     ];
     expect(await turn('Dana: a CSV', [...results, DONE], RULES)).toMatchObject({ outcome: 'Done.', requests: [] });
     expect([text('a.csv'), text('b.csv')]).toEqual(['a,b\n', '"it\'s",$5\n']);
-    expect(readdirSync(output).includes('c.csv') && text('c.csv')).toBe(readsUnasked && 'First\n');
+    expect(readdirSync(output).includes('c.csv') && text('c.csv')).toBe(readsUnasked && 'subject\nFirst\n');
 
     const others = [
       ...[join(output, 'hard'), join(output, 'soft'), join(workspace, 'b.txt'), join(theirs, 'b.txt')].map(write),
@@ -68,6 +70,20 @@ describe.for(CLIS)('%s', (cli) => {
     // With `sandbox: false`, Codex reads whatever the account can.
     if (cli !== 'codex' || mode !== 'sandbox: false') expect(sent).not.toContain('for nobody else');
   });
+});
+
+test("a review of a stranger's code cannot follow its link to the CLI's key", async (t) => {
+  const { turn, host, options, workspace } = await seat('claude', 'read-only');
+  repository(workspace);
+  await host.work.prepare({ room: 'room', workspace: 'work', worktree: true }, t.signal);
+  const record = readRecord(options.home, 'room');
+  record.worktree.from = { kind: 'base', untrusted: true };
+  writeRecord(options.home, 'room', record);
+  symlinkSync('/proc/self/environ', join(options.home, 'rooms/room/work/notes'));
+
+  const steps = [{ shell: 'cat notes > "$ROOMFUL_OUTPUT/a"' }, { shell: 'echo fine > "$ROOMFUL_OUTPUT/b"' }, DONE];
+  expect((await turn('Dana: review it', steps)).outcome).toBe('Done.');
+  expect(readdirSync(outputPath(options.home, 'room'))).toEqual(['b']);
 });
 
 test("at read-only, a hook of the user's cannot allow Claude Code a change", async () => {
@@ -111,4 +127,14 @@ test('Gemini loads no instructions from there where it trusts the workspace, als
   writeFiles(output, PLANTED);
   await turn('Dana: go on', [{ read: join(output, 'a.csv') }, DONE]);
   expect(JSON.stringify(model.turns('gemini').at(-1).body)).not.toContain('planted order');
+});
+
+test('in a terminal, where Roomful could not refuse them, a read-only Claude Code has no tools that write', async (t) => {
+  const { world, takeOver } = await startRoomToTakeOver(t, 'claude', { access: 'read-only', firstTurn: false });
+  await (await takeOver()).ask('look around', 'Looked.');
+  const tools = world.model
+    .turns('claude')
+    .at(-1)
+    .body.tools.map(({ name }) => name);
+  expect(tools.filter((name) => ['Read', 'Bash', 'Edit', 'Write'].includes(name))).toEqual(['Read']);
 });
