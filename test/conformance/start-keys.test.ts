@@ -29,6 +29,7 @@ describe.concurrent.each(PLATFORMS)('keys in a message on $platform', ({ startFa
     t.expect(await refusal('workspace=payroll go', lee)).toContain('no workspace called "payroll". Pick from: shop.');
     t.expect(await refusal('budget=500 go', lee)).toContain('Only an approver');
     t.expect(await refusal('rename the field workspace=shop')).toContain('Keys go first');
+    t.expect(await refusal('Repo: shop, rename it')).toContain('Did you mean');
     t.expect(await refusal('run tests workspace=shop')).toContain('Keys go first');
     t.expect(await refusal('agents=claude rename it workspace=shop')).toContain('Keys go first');
     chat.say(lee, world.main, 'the field is total_cents');
@@ -47,8 +48,8 @@ describe.concurrent.each(PLATFORMS)('keys in a message on $platform', ({ startFa
     world.mention('workspace=shop and the column');
     t.expect(await prompt(2)).toContain('>\nand the column\n');
     await answered(2);
-    world.mention('DEBUG=1 crashes it');
-    t.expect(await prompt(3)).toContain('>\nDEBUG=1 crashes it\n');
+    world.mention('Repo: shop, try bcrypt rounds=12');
+    t.expect(await prompt(3)).toContain('>\nRepo: shop, try bcrypt rounds=12\n');
     t.expect(room().id).toBe(id);
 
     const asked = await replyTo(dana, () => world.mention('workspace=payroll fix the tax'));

@@ -13,7 +13,7 @@ const HOUR = 60 * MINUTE;
 const HANDS_OVER = 'Refunds half done. Which card? [NEXT: human]';
 
 /** Dana has asked for refunds in `channel`, and claude has replied. */
-async function afterReply(t, startFake, reply, { channel = 'main', config = {}, start = startWorld } = {}) {
+async function afterReply(t, startFake, reply, { channel = 'main', config = {}, start = startWorld, keys = '' } = {}) {
   const started = await start(t, { startFake, config: { agents: { claude: { access: 'edit' } }, ...config } });
   const world = started.world ?? started;
   const { chat, clis, clock, dana } = world;
@@ -24,7 +24,7 @@ async function afterReply(t, startFake, reply, { channel = 'main', config = {}, 
   const post = (text) => wait(() => world.posts(here).findLast((each) => each.text.includes(text)));
   const mention = (person, text, extra?) => chat.say(person, here, `${chat.mention()} ${text}`, extra);
   clis.script('claude', reply);
-  mention(dana, 'add the refund endpoint');
+  mention(dana, `${keys}add the refund endpoint`);
   await wait(() => rooms()[0]?.turnsBegun > 0 && isQuiet());
   return {
     world,
@@ -141,6 +141,7 @@ describe.concurrent.each(PLATFORMS)('on $platform', ({ startFake }) => {
     });
     const { chat, dana } = world;
     await closes();
+    chat.say(dana, here, 'thanks');
     const mistake = chat.say(dana, here, 'wrong window');
     await offer();
     chat.remove(mistake);
@@ -275,6 +276,71 @@ describe.concurrent('on one platform', () => {
       messages.filter(({ from }) => from === 'person'),
     );
     t.expect(said.map(({ text }) => text).sort()).toEqual(['add the refund endpoint', 'go on', 'with the tests']);
+  });
+
+  test.for([
+    ['waits', HANDS_OVER, 'New room'],
+    ['has closed', 'Half done.', 'New room'],
+    ['has closed', 'Half done.', 'Continue'],
+  ])('keys that repeat a room which %s get the offer, and are kept (%#)', async ([, answer, label], t) => {
+    const workspaces = { shop: { path: tempFolder() }, api: { path: tempFolder() } };
+    const { world, closes, offer, mention, prompt } = await afterReply(t, startFake, answer, {
+      config: { workspaces },
+      keys: 'workspace=api ',
+    });
+    if (answer === HANDS_OVER) world.clock.advance(9 * HOUR);
+    else await closes();
+    mention(world.lee, 'workspace=api go on');
+    world.chat.click(world.lee, await offer(), label);
+    const { text, history } = await prompt(2);
+    t.expect([text.includes('>\ngo on\n'), history.length]).toEqual([true, label === 'Continue' ? 1 : 0]);
+    t.expect(world.clis.launches('claude').at(-1).cwd).toBe(workspaces.api.path);
+  });
+
+  test('an older room reopens in the thread, waits there, and leaves the last room to be continued', async (t) => {
+    const { world, closes, offer, prompt, post, night, wait, isQuiet } = await afterReply(
+      t,
+      startFake,
+      'Added. [DONE]',
+    );
+    const { clis } = world;
+    world.mention('end');
+    const summary = await post('Ended by');
+    clis.script('claude', 'Half done.', 'Which card? [NEXT: Dana]');
+    world.mention('fix the login page');
+    await post('Half done.');
+    await closes();
+    world.mention('one more thing', { thread: (await post('Added.')).id });
+    await post('Which card?');
+    await wait(isQuiet);
+    await night(() => world.mention('the original card', { thread: summary.id }));
+    t.expect((await prompt(4)).text).toContain('the original card');
+    world.mention('go on');
+    t.expect((await offer()).text).toContain('fix the login page');
+  });
+
+  test("a mention under a closed room's message during an outage is kept, and runs on a click", async (t) => {
+    const { world, closes, prompt, post, night } = await afterReply(t, startFake, 'Half done.');
+    await closes();
+    await night(() => world.mention('go on', { thread: world.replies()[0].id }));
+    const question = await post('It is in the transcript, but was not run');
+    t.expect(world.clis.prompts('claude')).toHaveLength(1);
+    world.chat.click(world.dana, question, 'Send to agents');
+    const { text, history } = await prompt(2);
+    t.expect([text.includes('go on'), history.length]).toEqual([true, 1]);
+  });
+
+  test('an offer that was left unanswered takes no message once another room has had the place', async (t) => {
+    const { world, closes, offer, prompt, post } = await afterReply(t, startFake, 'Half done.');
+    await closes();
+    world.mention('go on');
+    await offer();
+    world.command('/room start');
+    await post('Waiting for your first message');
+    world.command('/end');
+    await post('Ended by');
+    world.mention('fix the login page');
+    t.expect(await prompt(2)).toMatchObject({ history: [], text: t.expect.stringContaining('fix the login page') });
   });
 
   test('New thread still works after a restart', async (t) => {

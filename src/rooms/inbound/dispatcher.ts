@@ -1,39 +1,30 @@
 import { flowLibrary } from '../../config/flow-files/library.ts';
 import type { ChatRequest, Inbox } from '../../platforms/platform.ts';
 import { choicesOf } from '../../router/commands/models.ts';
-import { helpMessage } from '../../router/commands/parser.ts';
-import { TOO_LATE_MS } from '../../router/messages/late-messages.ts';
-import { isStop } from '../../router/messages/person-message.ts';
 import type { Message, Person, Place } from '../../router/model/chat.ts';
 import { type BotMessage, notice } from '../../router/model/views.ts';
 import { needsApprover, parseAction } from '../../router/questions/button-handlers.ts';
-import { duration } from '../../router/text/format.ts';
-import { isThanks } from '../../router/text/thanks.ts';
 import { messageCause } from '../../store/store.ts';
 import { inventoryForNewRoom } from '../host-lookup.ts';
 import { storeFailureNotice } from '../loop/decision-loop.ts';
 import type { Room } from '../loop/room.ts';
-import { settleKeys } from '../opening/message-keys.ts';
 import { RoomOpener } from '../opening/room-opener.ts';
 import { usableTeams } from '../opening/room-setup.ts';
 import { refusalNotice } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
-import { hintAtEndedRoom, isAddressed, passToRoomUnder } from '../resuming/ended-rooms.ts';
+import { hintAtEndedRoom, passToRoomUnder } from '../resuming/ended-rooms.ts';
 import { dropKeptMessage, editKeptMessage } from '../resuming/kept-messages.ts';
 import { recoverPendingStarts } from '../resuming/pending-answers.ts';
 import { findRoomUnder, tellOfLostRoom } from '../resuming/room-under.ts';
-import { UnfinishedRooms } from '../resuming/unfinished-rooms.ts';
-import { accessDenial, leftOutRefusal, mayUse, usableWorkspaces } from './access.ts';
+import { accessDenial, mayUse, usableWorkspaces } from './access.ts';
 import { toLocalTime } from './catch-up-tracker.ts';
 import { CommandHandler } from './command-handler.ts';
-import { contextForOpenRoom } from './context.ts';
 import { eraseMessage } from './deleted-messages.ts';
 import { AccessDenied, DeniedPeople } from './denied-people.ts';
 import { asksAnew, editMessage } from './edited-messages.ts';
 import { checkLength, classifyInput, InputLimits, Overload } from './input-limits.ts';
-import { runMessageMiddleware } from './middleware.ts';
+import { MessageRouting } from './message-routing.ts';
 import { type ParsedInput, parseInput } from './parse-input.ts';
-import { type Gathered, withWarning } from './passed-context.ts';
 import { inlinePastes } from './pastes.ts';
 import { quotesOf } from './quotes.ts';
 
@@ -45,7 +36,7 @@ export class Dispatcher {
   readonly #deps: InboundDeps;
   readonly #opener: RoomOpener;
   readonly #commands: CommandHandler;
-  readonly #unfinished: UnfinishedRooms;
+  readonly #routing: MessageRouting;
   readonly #inputLimits: InputLimits;
   readonly #deniedPeople: DeniedPeople;
 
@@ -53,8 +44,8 @@ export class Dispatcher {
     this.#deps = deps;
     this.#opener = new RoomOpener(deps);
     this.#commands = new CommandHandler(deps, this.#opener);
-    this.#unfinished = new UnfinishedRooms(deps, this.#opener);
     this.#inputLimits = new InputLimits(deps.registry, deps.services);
+    this.#routing = new MessageRouting(deps, this.#opener, this.#commands, this.#inputLimits);
     this.#deniedPeople = new DeniedPeople(deps.services);
   }
 
@@ -68,8 +59,7 @@ export class Dispatcher {
     if (message.fromBot) return false;
     const room = await registry.openAt(place);
     const timed = { ...message, at: toLocalTime(sender.platform, message.at) };
-    if (!isAddressed(message) && !room && !(await this.#unfinished.claim(timed, room)))
-      return hintAtEndedRoom(this.#deps, message);
+    if (!(await this.#routing.concerns(timed, room))) return hintAtEndedRoom(this.#deps, message);
     const cause = messageCause(place, id);
     const answer = (view: BotMessage): void => sender.postPrivately(place, author, view);
     const work = async (): Promise<BotMessage | undefined> => {
@@ -115,7 +105,7 @@ export class Dispatcher {
       this.#admit({ kind: 'message', message }, room);
       const under = await findRoomUnder(this.#deps, { ...message, place: thread }, room);
       if (under && 'state' in under) return passToRoomUnder(this.#deps, under.state, { ...message, place }, cause);
-      if (room) return this.#routeMessage({ kind: 'message', message }, room, cause);
+      if (room) return this.#routing.route({ kind: 'message', message }, room, cause);
       if (under) tellOfLostRoom(this.#deps, message, under.lost, room);
       return this.#opener.start({ message, visible: true, choices: {}, thread: !request.direct }, cause);
     });
@@ -212,66 +202,13 @@ export class Dispatcher {
 
   async #route(input: ParsedInput, room: Room | undefined, cause: string): Promise<BotMessage | undefined> {
     const { message } = input;
-    if (input.kind === 'message') {
-      const settled = await settleKeys(this.#deps, input, room, (command) => this.#commands.isIntended(command, room));
-      return this.#routeMessage(settled, room, cause);
-    }
+    if (input.kind === 'message') return this.#routing.route(input, room, cause);
     if (input.kind === 'command') {
       const { parsed } = input;
       return 'error' in parsed ? notice(parsed.error) : this.#commands.command(parsed.command, message, false, cause);
     }
     if (!input.action) return notice('That button no longer works.');
     return this.#commands.click(input.action, message, cause);
-  }
-
-  async #routeMessage(
-    { message, parsed }: ParsedInput & { kind: 'message' },
-    room: Room | undefined,
-    cause: string,
-  ): Promise<BotMessage | undefined> {
-    const { sender, background, services } = this.#deps;
-    const { place, text, replyTo } = message;
-    checkLength(text);
-    const command = parsed && 'command' in parsed ? parsed.command : undefined;
-    const slash = text.trimStart().startsWith('/');
-    const intended = command && (slash || this.#commands.isIntended(command, room));
-    const isMistyped =
-      parsed && 'error' in parsed && (slash || parsed.subject === undefined || this.#commands.isFlow(parsed.subject));
-    const asksForHelp = !message.to && /^help[.!?]?$/i.test(text.trim());
-    const take = !intended && !isMistyped && !asksForHelp && (await this.#unfinished.claim(message, room));
-    if (take) return take(cause);
-    const age = services.clock.now() - message.at;
-    const under = !intended && isAddressed(message) ? await findRoomUnder(this.#deps, message, room) : undefined;
-    if (age > TOO_LATE_MS && (intended || !room || under)) {
-      const late = `You wrote ${duration(age)} ago, while Roomful was offline, so it was not run. If you still want it, write it again.`;
-      if (this.#inputLimits.isFirstNotice(`late/${place.channel}`, message.author))
-        background.add(sender.announce(place, { ...notice(late), ping: [message.author] }));
-      return undefined;
-    }
-    if (isMistyped) return notice(parsed.error);
-    if (intended) return this.#commands.command(command, message, true, cause);
-    if (under && 'state' in under) return passToRoomUnder(this.#deps, under.state, message, cause);
-    if (under && isThanks(text)) return undefined;
-    if (under) tellOfLostRoom(this.#deps, message, under.lost, room);
-    if (!room)
-      return asksForHelp ? helpMessage(place) : this.#opener.start({ message, visible: true, choices: {} }, cause);
-
-    if (!(await mayUse(this.#deps, message, room.state.settings))) {
-      // Others in the channel talk among themselves, but someone who has written in the room expects an answer.
-      const wasMember = room.state.members.some(({ id }) => id === message.author.id);
-      const addressed = message.mentionsBot || message.direct || message.repliesToBot;
-      if (addressed || (wasMember && this.#inputLimits.isFirstNotice(`left-out/${room.state.id}`, message.author)))
-        throw leftOutRefusal(message);
-      return undefined;
-    }
-    const target = replyTo === undefined ? undefined : await services.store.trace(messageCause(place, replyTo));
-    // No plugin may stand between a person and stopping a turn.
-    const stops = !message.to && age <= TOO_LATE_MS && room.state.turns.length > 0 && isStop(text);
-    const { warning, ...gathered }: Gathered = stops
-      ? { message, context: [] }
-      : await contextForOpenRoom(this.#deps, await runMessageMiddleware(services, message, room.state.id), room);
-    const repliesTo = target?.room === room.state.id ? target.seat : undefined;
-    return withWarning(await room.submit({ type: 'message', ...gathered, repliesTo }, cause), warning);
   }
 
   /** Runs `work` unless its cause has been handled. `ifUnstored` is what the author is told if the store fails. */

@@ -2,7 +2,7 @@ import { findCommand } from '../../router/commands/parser.ts';
 import { channelOf, type Message } from '../../router/model/chat.ts';
 import { readMarkers } from '../../router/text/markers.ts';
 import { messageCause } from '../../store/store.ts';
-import { concernsKeys, hasOtherKeys, textAfterKeys } from '../opening/message-keys.ts';
+import { concernsKeys, hasOtherKeys, requestOf } from '../opening/message-keys.ts';
 import { refusalNotice } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
 import { asksNothing } from '../resuming/ended-rooms.ts';
@@ -21,7 +21,7 @@ export async function editMessage(deps: InboundDeps, message: Message): Promise<
   if (!room || !entry || !(await mayUse(deps, message, room.state.settings))) return;
   try {
     if (editedAt !== undefined || quotes.length === 0) {
-      const typed = text && (await runEditMiddleware(services, room.state, entry, textAfterKeys(message)));
+      const typed = text && (await runEditMiddleware(services, room.state, entry, requestOf(message).message.text));
       await room.submit({ type: 'edited', entry, typed });
     }
     if (quotes.length + links.length === 0) return;

@@ -8,6 +8,7 @@ import { isStartVerb } from '../resuming/pending-starts.ts';
 
 /** A message, a command or a click, with what its text says. A message has `parsed` only if it spells a command. */
 export type ParsedInput = { message: StartRequest['message'] } & ParsedText;
+export type MessageInput = ParsedInput & { kind: 'message' };
 
 type ParsedText =
   /** With `byKeys`, it spells `start` by opening with that command's keys. */

@@ -5,6 +5,8 @@ import { checkLength } from '../inbound/input-limits.ts';
 import { runMessageMiddleware } from '../inbound/middleware.ts';
 import { parseText } from '../inbound/parse-input.ts';
 import { inlinePastes } from '../inbound/pastes.ts';
+import { concernsKeys, requestOf } from '../opening/message-keys.ts';
+import type { StartRequest } from '../opening/room-opener.ts';
 import { Refusal, refusalNotice } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
 import { closePendingStart, offerButtons, showOffer } from './offer-posts.ts';
@@ -17,7 +19,7 @@ const MAX_KEPT_MESSAGES = 20;
 /** Keeps a message, and offers Continue or New room. With `offer`, the message joins the one that its author has. */
 export async function keepMessage(
   deps: InboundDeps,
-  given: Message,
+  { message: given, ...asked }: StartRequest,
   room: string,
   offer?: PendingStart,
 ): Promise<BotMessage | undefined> {
@@ -27,7 +29,7 @@ export async function keepMessage(
     throw new Refusal(
       `${MAX_KEPT_MESSAGES} of your messages are kept already, so that one was not. Press Continue or New room, and send it again.`,
     );
-  const request = { message: await runMessageMiddleware(services, given), visible: true, choices: {} };
+  const request = { ...asked, message: await runMessageMiddleware(services, given) };
   if (offer) await savePendingStart(deps, { ...offer, requests: [...earlier, request] });
   else showOffer(deps, await addPendingStart(deps, request, { room, isOffer: true }));
   // Before an edit, it may have been an aside in a room. From now on, a trace to a room means that it has run.
@@ -43,16 +45,16 @@ export async function keepMessage(
 export async function editKeptMessage(deps: InboundDeps, edit: Message): Promise<boolean> {
   const pending = await holderOf(deps, edit.place, edit.id);
   if (!pending) return false;
-  // A command has to be read again.
+  // A command or keys have to be read again.
   const input = parseText('message', edit);
-  if (!pending.isOffer || (input.kind === 'message' && input.parsed)) {
+  if (!pending.isOffer || (input.kind === 'message' && input.parsed) || concernsKeys(edit)) {
     if (edit.editedAt === undefined) return true;
     await drop(deps, pending, edit.id, 'That message was edited.');
     return false;
   }
   try {
     const requests = pending.requests.map(async (each) =>
-      each.message.id === edit.id ? { ...each, message: await withEdit(deps, each.message, edit) } : each,
+      each.message.id === edit.id ? await withEdit(deps, each.message, edit) : each,
     );
     await savePendingStart(deps, { ...pending, requests: await Promise.all(requests) });
   } catch (error) {
@@ -70,22 +72,28 @@ export async function dropKeptMessage(deps: InboundDeps, channel: Place, id: str
 }
 
 /** Reads a kept message again, since Discord's links to files expire, and an edit during an outage is never reported. */
-export async function refreshed(deps: InboundDeps, kept: Message, followsEdits: boolean): Promise<Message> {
-  const latest = await deps.sender.platform.readMessage?.(kept, kept).catch(() => undefined);
-  if (!latest) return kept;
+export async function refreshed(
+  deps: InboundDeps,
+  request: StartRequest,
+  followsEdits: boolean,
+): Promise<StartRequest> {
+  const { message: kept, visible } = request;
+  const latest = visible && (await deps.sender.platform.readMessage?.(kept, kept).catch(() => undefined));
+  if (!latest) return request;
   if (followsEdits && (latest.editedAt ?? 0) > (kept.editedAt ?? 0)) return withEdit(deps, kept, latest);
   const pathOf = ({ url }: Attachment): string | undefined => url.split('?')[0];
   const attachments = kept.attachments?.map(
     (file) => latest.attachments?.find((each) => pathOf(each) === pathOf(file)) ?? file,
   );
-  return { ...kept, attachments, quotes: latestQuotes(kept, latest) };
+  return { ...request, message: { ...kept, attachments, quotes: latestQuotes(kept, latest) } };
 }
 
-async function withEdit({ sender, services }: InboundDeps, kept: Message, edit: Message): Promise<Message> {
-  const whole = await inlinePastes(sender, edit);
+async function withEdit({ sender, services }: InboundDeps, kept: Message, edit: Message): Promise<StartRequest> {
+  const { message: whole, ...asked } = requestOf(await inlinePastes(sender, edit));
   checkLength(whole.text);
   const { text, pasted, attachments, links, editedAt, opensWithMention } = await runMessageMiddleware(services, whole);
-  return { ...kept, text, pasted, attachments, links, editedAt, opensWithMention, quotes: latestQuotes(kept, edit) };
+  const quotes = latestQuotes(kept, edit);
+  return { ...asked, message: { ...kept, text, pasted, attachments, links, editedAt, opensWithMention, quotes } };
 }
 
 /** On Discord a forward is a message of its own, which its comment lacks when that is read alone. */

@@ -69,11 +69,16 @@ async function carryOut(
     for (const request of pending.requests) {
       const cause = messageCause(pending.place, request.message.id);
       if ((await roomThatHas(store, cause)) === undefined) {
-        const message = request.visible ? await refreshed(deps, request.message, pending.isOffer) : request.message;
+        const latest = await refreshed(deps, request, pending.isOffer);
+        // The messages share one room, so the keys of each count.
+        const choices = pending.requests.reduce(
+          (all, each) => (each === request ? all : { ...each.choices, ...all }),
+          latest.choices,
+        );
         const into = room ?? (verb === 'rejoin' ? pending.room : undefined);
         const view = await (into === undefined
-          ? open(deps, opener, pending, { ...request, message, kept: true }, verb)
-          : giveTo(deps, into, message));
+          ? open(deps, opener, pending, { ...latest, choices, kept: true }, verb)
+          : giveTo(deps, into, latest.message));
         if (view && (reply || by.id !== pending.author.id))
           deps.sender.postPrivately(pending.place, pending.author, view);
         else reply ??= view;

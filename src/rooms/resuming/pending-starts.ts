@@ -3,7 +3,7 @@ import type { Person, Place } from '../../router/model/chat.ts';
 import type { StartRequest } from '../opening/room-opener.ts';
 import type { PlatformDeps } from '../platform-deps.ts';
 
-/** A person has one offer in a channel, but can be asked where a room should go any number of times. */
+/** A person has one offer for a room, but can be asked where a room should go any number of times. */
 const MAX_PRIVATE_PER_CHANNEL = 20;
 const START_VERBS = ['thread', 'replace', 'rejoin', 'fresh'] as const;
 

@@ -15,12 +15,16 @@ export interface ResumeRequest {
 
 /** Where an ended room reopens: in its own place if that is free, and else in a thread, which this may start. */
 export async function placeToReopen(deps: InboundDeps, state: RoomState, request: ResumeRequest): Promise<Place> {
-  const { registry, sender } = deps;
+  const { registry, sender, services } = deps;
   const { platform } = sender;
   const { place } = state;
   const { message, under } = request;
   const isTaken = registry.isTaken(place);
-  if (!isTaken && !(await platform.isClosedThread?.(place))) return place;
+  const here = message.place;
+  const inFreeThread = under && here.thread !== undefined && here.thread !== place.thread && !registry.isTaken(here);
+  // People in a place go on with its last room, and would not see that a thread has put an older one there.
+  const isPassedOn = inFreeThread && (await services.store.roomsAt(place))[0] !== state.id;
+  if (!isTaken && !isPassedOn && !(await platform.isClosedThread?.(place))) return place;
   if (await platform.isPrivateThread?.(place)) {
     throw new Refusal(
       isTaken
@@ -28,8 +32,7 @@ export async function placeToReopen(deps: InboundDeps, state: RoomState, request
         : "That room's private thread is locked, and a new thread would show its work to the whole channel. Have it unlocked, then try again.",
     );
   }
-  const here = message.place;
-  if (under && here.thread !== undefined && here.thread !== place.thread && !registry.isTaken(here)) return here;
+  if (inFreeThread) return here;
   if ((await platform.hasThreads?.(channelOf(place))) === false)
     throw new Refusal(
       'Another room is open here, and this conversation has no threads to move that room to. End the open room with `/end`, then try again.',

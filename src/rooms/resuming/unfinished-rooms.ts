@@ -3,7 +3,7 @@ import { followsLastTurn, TOO_LATE_MS } from '../../router/messages/late-message
 import { isOutsider, type Message } from '../../router/model/chat.ts';
 import type { BotMessage } from '../../router/model/views.ts';
 import type { RoomState, WaitForPerson } from '../../router/state.ts';
-import { isOnlyEmoji } from '../../router/text/thanks.ts';
+import { isOnlyEmoji, isThanks } from '../../router/text/thanks.ts';
 import { closedByItself } from '../../router/turns/unfinished-work.ts';
 import { awaits, isExpected, isOverdue, waitOf } from '../../router/turns/waiting.ts';
 import { maySee, mayUse } from '../inbound/access.ts';
@@ -11,7 +11,7 @@ import { contextForOpenRoom } from '../inbound/context.ts';
 import { runMessageMiddleware } from '../inbound/middleware.ts';
 import { withWarning } from '../inbound/passed-context.ts';
 import type { Room } from '../loop/room.ts';
-import type { RoomOpener } from '../opening/room-opener.ts';
+import type { RoomOpener, StartRequest } from '../opening/room-opener.ts';
 import { Refusal } from '../refusal.ts';
 import type { InboundDeps } from '../registry.ts';
 import { type LastOpen, lastRoomAt, readLastOpen, readRoom } from './closed-rooms.ts';
@@ -41,7 +41,8 @@ export class UnfinishedRooms {
   }
 
   /** Says how to take a message that is no command, unless it goes the usual way. `open` is its place's room. */
-  async claim(message: Message, open: Room | undefined): Promise<Taker | undefined> {
+  async claim(request: StartRequest, open: Room | undefined): Promise<Taker | undefined> {
+    const { message } = request;
     const { author, at, place } = message;
     if (isOutsider(author) || this.#deps.sender.platform.trusted) return undefined;
     if (open && (place.thread !== undefined || !isOverdue(open.state, at))) return undefined;
@@ -49,7 +50,7 @@ export class UnfinishedRooms {
     const [under] = await roomIdsUnder(this.#deps.services.store, message);
     const answer = open ? undefined : await this.#asAnswer(message, under);
     if (answer || under !== undefined) return answer;
-    return (await this.#asFollowUp(message)) ?? this.#asRequest(message, open);
+    return (await this.#asFollowUp(request, open)) ?? this.#asRequest(request, open);
   }
 
   /** An earlier release closed a room that waited for a person. Their answer reopens it. */
@@ -78,33 +79,44 @@ export class UnfinishedRooms {
   }
 
   /** A further message of someone who has yet to press Continue or New room. */
-  async #asFollowUp(message: Message): Promise<Taker | undefined> {
+  async #asFollowUp(request: StartRequest, open: Room | undefined): Promise<Taker | undefined> {
+    const { message } = request;
     const { author, place, at } = message;
-    const offer = (await pendingStartsIn(this.#deps, place)).find(
+    const offers = (await pendingStartsIn(this.#deps, place)).filter(
       (each) => each.isOffer && each.stage.kind === 'asked' && each.author.id === author.id,
     );
+    if (offers.length === 0) return undefined;
+    // Once another room has had the place, a message there is no longer about the offer.
+    const latest = open?.state.id ?? (await this.#deps.services.store.roomsAt(place))[0];
+    const offer = offers.find(({ room, post, requests }) =>
+      place.thread === undefined
+        ? room === latest
+        : [post, ...requests.map((each) => each.message.id)].includes(place.thread),
+    );
     if (!offer) return undefined;
-    const roots = [offer.post, ...offer.requests.map((each) => each.message.id)];
-    if (place.thread !== undefined && !roots.includes(place.thread)) return undefined;
     const isSoon = at - (offer.requests.at(-1)?.message.at ?? 0) < FOLLOW_UP_MS;
     const isBefore = at < (offer.requests[0]?.message.at ?? 0);
     const goesOn = (isSoon || place.thread !== undefined) && !isBefore && !asksNothing(message);
-    return isAddressed(message) || goesOn ? () => keepMessage(this.#deps, message, offer.room, offer) : undefined;
+    return isAddressed(message) || goesOn ? () => keepMessage(this.#deps, request, offer.room, offer) : undefined;
   }
 
   /** A mention, which may be about the unfinished work or about a new job. */
-  async #asRequest(message: Message, open: Room | undefined): Promise<Taker | undefined> {
+  async #asRequest(request: StartRequest, open: Room | undefined): Promise<Taker | undefined> {
+    const { message } = request;
     const { store, clock } = this.#deps.services;
     if (message.place.thread !== undefined || !isAddressed(message) || message.replyTo === message.id) return undefined;
     const room = open?.state ?? (await lastRoomAt(store, message.place));
     if (!room) return undefined;
     if (!(await maySee(this.#deps, message, room))) {
       if (!open || clock.now() - message.at > TOO_LATE_MS) return undefined;
-      return (cause) => this.#opener.start({ message, visible: true, choices: {} }, cause);
+      return (cause) => this.#opener.start(request, cause);
     }
     const isOffered =
       open ?? (!(await store.trace(passedOver(room))) && (await readLastOpen(store, room))?.left.length);
-    return isOffered ? () => keepMessage(this.#deps, message, room.id) : undefined;
+    if (!isOffered) return undefined;
+    // Thanks need no decision, and a new room for them would take the place of the one to offer.
+    const isOnlyThanks = isThanks(message.text) && !isOnlyEmoji(message.text) && !message.attachments?.length;
+    return async () => (isOnlyThanks ? undefined : keepMessage(this.#deps, request, room.id));
   }
 }
 

@@ -3,7 +3,7 @@ import { quoted } from '../text/format.ts';
 import { type Command, END_OF_OPTIONS, type ParseResult, parseCommand, parseOption } from './parser.ts';
 import { COMMANDS, type CommandOption } from './table.ts';
 
-// The keys of `/room start` in a message. Whatever may have been meant as one is either used or refused.
+// The keys of `/room start` in a message. What is likely meant as one is either used or refused.
 
 const KEYS: readonly CommandOption[] = COMMANDS[0].options;
 /** What people leave between a mention and its text. */
@@ -16,12 +16,22 @@ const OPENING = new RegExp(
   'i',
 );
 const OTHER_WORDS_FOR_WORKSPACE = ['repo', 'repository', 'ws'];
+/** After one of these words, something like a key is a part of the sentence. */
+const LINKING_WORD =
+  /^(?:with|without|to|is|was|if|when|unless|by|for|of|or|not|has|have|sets?|setting|pass|passes|passing|says|shows|returns)$/i;
+/** Leaving these out would cost money, so they are keys even there. */
+const COSTLY_KEYS = ['agents', 'budget'];
 const AS_TEXT = 'If it is part of the text, put `--` before the text.';
 /** No key is looked for further from either end of a message. */
 const REACH = 2000;
 
+/** Says whether a name is a workspace's. A word such as `repo:` is common in sentences, and counts only before one. */
+export type IsWorkspace = (name: string) => boolean;
+/** A mistake in a message's keys, with those keys if they are spelt right. */
+export type LateKeys = ParseResult & { options?: Command['options'] };
+
 /** The `start` command that a message spells by opening with keys, or the mistake in them. Nothing for a sentence. */
-export function findStartKeys(text: string): ParseResult | undefined {
+export function findStartKeys(text: string, isWorkspace?: IsWorkspace): ParseResult | undefined {
   const line = text.replace(LEAD, '');
   let rest = line.slice(0, REACH);
   for (let match = OPENING.exec(rest); match; match = OPENING.exec(rest)) {
@@ -30,18 +40,20 @@ export function findStartKeys(text: string): ParseResult | undefined {
     const isPlain = before === '' && sign === '=';
     if (key && isPlain && word.toLowerCase() === key.name && (!isVariable(word) || key.name === 'workspace'))
       return asStart(line);
-    if (key && (isPlain || key.name === 'workspace'))
+    const isMeant = key?.name === 'workspace' && (!isPlain || isOtherWord(word)) ? isWorkspace?.(bare(value)) : isPlain;
+    if (key && isMeant)
       return mistake(`${quoted(whole.trim())} is not a key, so nothing was run. Did you mean \`${key.name}=…\`?`);
     if (!isPlain) break;
     rest = rest.slice(whole.length);
   }
-  return /^(?:--|—)workspace\s/i.test(line) ? mistake('Type it as `workspace=NAME`. Nothing was run.') : undefined;
+  const flagged = /^(?:--|—)workspace\s+(\S{1,200})/i.exec(line)?.[1];
+  return flagged && isWorkspace?.(bare(flagged)) ? mistake('Type it as `workspace=NAME`. Nothing was run.') : undefined;
 }
 
-/** The mistake of keys that stand in a text where they have no effect, with those keys if they are spelt right. */
-export function findLateKeys(text: string): (ParseResult & { options?: Command['options'] }) | undefined {
+/** The mistake of keys that stand in a text where they have no effect. */
+export function findLateKeys(text: string, isWorkspace?: IsWorkspace): LateKeys | undefined {
   if (isEscaped(text)) return undefined;
-  const words = lateWords(text);
+  const words = lateWords(text, isWorkspace);
   if (words.length === 0) return undefined;
   const parsed = parseCommand(`start ${words.join(' ')}`);
   const error = `Keys go first, so nothing was run. To use ${quoted(words.join(' '))}, start your message with it.`;
@@ -54,22 +66,29 @@ export function isEscaped(text: string): boolean {
 }
 
 /** Keys at the end of the text, and a workspace after its first word, after a mention or at either end of a line. */
-function lateWords(text: string): string[] {
+function lateWords(text: string, isWorkspace: IsWorkspace | undefined): string[] {
   const lines = withoutLiterals(text).trim().split('\n');
   const wordsOf = (line: string): string[] => line.trim().split(/(?<!=\S{0,200},)\s+/, REACH);
-  const keyOf = (word: string): CommandOption | undefined => {
+  const keyOf = (word: string, before = ''): CommandOption | undefined => {
     const [, name = '', value = ''] = /^\(?([a-z][\w-]*)=(.+?)[).,!?]{0,3}$/i.exec(word.slice(0, REACH)) ?? [];
     const key = keyMeantBy(name, value);
     const isSpeltRight = key?.name === name.toLowerCase() && !isVariable(name);
-    return key && (key.name === 'workspace' || (isSpeltRight && isValid(key, value))) ? key : undefined;
+    const isInSentence = LINKING_WORD.test(before);
+    if (key?.name === 'workspace')
+      return !(isInSentence || isOtherWord(name)) || isWorkspace?.(bare(value)) ? key : undefined;
+    return key && isSpeltRight && isValid(key, value) && (!isInSentence || COSTLY_KEYS.includes(key.name))
+      ? key
+      : undefined;
   };
   const last = wordsOf(lines.at(-1)?.slice(-REACH) ?? '');
-  const ending = last.slice(last.findLastIndex((word) => !keyOf(word)) + 1);
+  const ending = last.slice(last.findLastIndex((word, at) => !keyOf(word, last[at - 1])) + 1);
   const inside = lines.slice(0, REACH).flatMap((line, row) => {
     const words = line.trim().split(/\s+/, REACH);
     const standsOut = (at: number): boolean =>
       at === 0 || at === words.length - 1 || (row === 0 && at === 1) || words[at - 1]?.startsWith('@') === true;
-    return words.filter((word, at) => standsOut(at) && !isVariable(word) && keyOf(word)?.name === 'workspace');
+    return words.filter(
+      (word, at) => standsOut(at) && !isVariable(word) && keyOf(word, words[at - 1])?.name === 'workspace',
+    );
   });
   return [...new Set([...inside, ...ending].map((word) => word.replace(/^\(|[).,!?]{1,3}$/g, '')))];
 }
@@ -94,13 +113,22 @@ function mistake(error: string): ParseResult {
 function keyMeantBy(word: string, value: string): CommandOption | undefined {
   const typed = word.toLowerCase();
   return KEYS.find((key) => {
-    if (key.name === 'workspace') return slips(typed, key.name) <= 2 || OTHER_WORDS_FOR_WORKSPACE.includes(typed);
+    if (key.name === 'workspace') return slips(typed, key.name) <= 2 || isOtherWord(typed);
     if (typed === key.name) return !isVariable(word) || isValid(key, value);
     // With one other letter, a short key is another word, as `term` is.
     const mayBeSlip = key.name.length > 4 || typed.length !== key.name.length || sorted(typed) === sorted(key.name);
     const isNear = key.name.length > 2 && typed[0] === key.name[0] && mayBeSlip && slips(typed, key.name) === 1;
     return isNear && !isVariable(word) && isValid(key, value);
   });
+}
+
+function isOtherWord(word: string): boolean {
+  return OTHER_WORDS_FOR_WORKSPACE.includes(word.toLowerCase());
+}
+
+/** A name without the marks around it. */
+function bare(value: string): string {
+  return /[\p{L}\p{N}](?:[\p{L}\p{N}_./-]*[\p{L}\p{N}])?/u.exec(value)?.[0] ?? '';
 }
 
 /** Whether a word opens as an environment variable does. */

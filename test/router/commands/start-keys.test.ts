@@ -2,6 +2,8 @@ import { expect, test } from 'vitest';
 import { parseCommand } from '../../../src/router/commands/parser.ts';
 import { findLateKeys, findStartKeys } from '../../../src/router/commands/start-keys.ts';
 
+const isWorkspace = (name: string) => name === 'api';
+
 test('every key means what it means after /room start', () => {
   const line =
     'agents=claude, codex:critic team=core mode=panel rounds=2 listen=addressed workspace=api branch=fix pr=7 thread=true budget=5 rename it';
@@ -50,7 +52,7 @@ test.each([
   ['DEBUG=1 workspace=api', 'no option "DEBUG"'],
   ['agents=codex workspce=api', 'no option "workspce"'],
 ])('%j is refused, with the way to send it as text', (keys, words) => {
-  const { error, isCommand } = findStartKeys(`${keys} rename it`);
+  const { error, isCommand } = findStartKeys(`${keys} rename it`, isWorkspace);
   expect(isCommand).toBe(true);
   expect(error).toContain(words);
   expect(error).toContain('`--`');
@@ -71,9 +73,20 @@ test.each([
   'why does it fail with mode=fast',
   'the line workspace=api in the config is ignored',
   'run npm test --workspace=api',
+  'Repo: https://example.com/acme/shop\nThe build fails',
+  'workspace: the folder is missing after a restart',
+  'workspaces:\n  - packages/*\nis this right?',
+  'ws=wss://example.com drops after a minute',
+  '`workspace=web` is ignored by npm',
+  '--workspace web is ignored by npm',
+  'the script fails on repo=acme/shop',
+  'why is bcrypt slow with rounds=12?',
+  'filter the list by team=core',
+  'the deploy fails if branch=main',
+  'the link breaks with workspace=acme',
   'see\n```\nworkspace=api\n```',
 ])('%j is a sentence', (text) => {
-  expect(findStartKeys(text) ?? findLateKeys(text)).toBeUndefined();
+  expect(findStartKeys(text, isWorkspace) ?? findLateKeys(text, isWorkspace)).toBeUndefined();
 });
 
 test.each([
@@ -84,8 +97,13 @@ test.each([
   ['claude workspace=api rename it', { workspace: 'api' }],
   ['hi there @Roomful workspace=api rename it', { workspace: 'api' }],
   ['rename it\nworkspace=api\nthanks', { workspace: 'api' }],
+  ['rename it with workspace=api', { workspace: 'api' }],
+  ['rename it with budget=5', { budget: { usd: 5 } }],
+  ['rename it on branch=fix', { branch: 'fix' }],
+  ['rename it workspace=apu', { workspace: 'apu' }],
+  ['rename it repo=api', undefined],
   ['rename it workspce=api', undefined],
 ])('the keys in %j come too late', (text, options) => {
-  expect(findLateKeys(text).error).toContain('Keys go first');
-  expect(findLateKeys(text).options).toEqual(options);
+  expect(findLateKeys(text, isWorkspace).error).toContain('Keys go first');
+  expect(findLateKeys(text, isWorkspace).options).toEqual(options);
 });
