@@ -1,4 +1,5 @@
 import { helpMessage } from '../../router/commands/parser.ts';
+import { runningFlow } from '../../router/flows/flow.ts';
 import { TOO_LATE_MS } from '../../router/messages/late-messages.ts';
 import { isStop } from '../../router/messages/person-message.ts';
 import type { Message } from '../../router/model/chat.ts';
@@ -63,7 +64,11 @@ export class MessageRouting {
 
     // 3. A mention under a message of another room.
     const under = isAddressed(message) ? await findRoomUnder(this.#deps, message, room) : undefined;
-    if (under && 'state' in under) return passToRoomUnder(this.#deps, under.state, message, cause);
+    if (under && 'state' in under) {
+      // A flow asks nothing about a late message, and may go on once its room is open.
+      if (isLate && !under.state.open && runningFlow(under.state)) return this.#tellTooLate(message);
+      return passToRoomUnder(this.#deps, under.state, message, cause);
+    }
     if (under && isThanks(message.text)) return undefined;
 
     // 4. The room of the place, or else a new one.
