@@ -17,6 +17,13 @@ const CONTEXT_FILES: Record<string, { paths: string[]; onlyInSandbox?: boolean }
   omp: { paths: ['.omp/agent/AGENTS.md'], onlyInSandbox: true },
 };
 
+/** In a turn, these two are given the same over their protocols. */
+export const TERMINAL_CONTEXT_FILES: typeof CONTEXT_FILES = {
+  ...CONTEXT_FILES,
+  claude: { paths: ['.claude/CLAUDE.md'] },
+  codex: { paths: ['.codex/AGENTS.override.md', '.codex/AGENTS.md'] },
+};
+
 /**
  * Puts texts before the user's own in the seat's context file, which has just been rebuilt, if the CLI has one. Returns a
  * function that undoes an agent's changes to it, since some CLIs read it again while they run.
@@ -25,8 +32,9 @@ export function writeContextFile(
   type: string,
   { home, sandboxed }: StartingCli,
   texts: string[],
+  files = CONTEXT_FILES,
 ): (() => void) | undefined {
-  const { paths = [], onlyInSandbox } = (Object.hasOwn(CONTEXT_FILES, type) && CONTEXT_FILES[type]) || {};
+  const { paths = [], onlyInSandbox } = (Object.hasOwn(files, type) && files[type]) || {};
   const inSeat = paths.map((path) => join(home, path));
   const file = inSeat.find((path) => existsSync(path)) ?? inSeat.at(-1);
   if (!file || !existsSync(dirname(file)) || (onlyInSandbox && !sandboxed)) return undefined;
