@@ -53,6 +53,7 @@ const KIND_WORDS: Record<AuditEntry['kind'], string> = {
   'pull-request': 'Pull request',
   review: 'Review',
   budget: 'Budget',
+  takeover: 'Takeover',
 };
 
 export function outlineOf(transcript: Transcript): Outline {

@@ -18,7 +18,8 @@ export interface AuditEntry {
     | 'push'
     | 'pull-request'
     | 'review'
-    | 'budget';
+    | 'budget'
+    | 'takeover';
   outcome: RequestAnswered['outcome'] | QuestionClosed['outcome'] | 'open' | 'started' | 'done' | 'unknown';
   /** A few words, as in "run a command". */
   what: string;

@@ -13,6 +13,7 @@ import { deliveredIn, deliveryEntry, reviewEntry } from './deliveries.ts';
 import { type AuditEntry, maskEntry } from './entry.ts';
 import { afterDot, type Closing, format1Closing, format1Granter } from './format-1-answers.ts';
 import { RequestTrail } from './requests.ts';
+import { addTakeover } from './takeovers.ts';
 import { WorkAskers } from './work-askers.ts';
 
 const RUN_CHECK = 'run the check';
@@ -65,6 +66,9 @@ export class AuditTrail {
         return this.#onTask(step, event.task);
       case 'audit':
         return this.#onRecord(step, event.record);
+      case 'takeover':
+      case 'handed-back':
+        return addTakeover(this.#entries, step);
       case 'budget-granted':
         return this.#addBudget(step, { by: event.by, scope: event.scope, what: event.what }, event.person);
       case 'owed':
