@@ -11,9 +11,13 @@ test.concurrent.for(['claude', 'codex'])(
     const { world, folder, roomTurn, takeOver, transcript } = await startRoomToTakeOver(t, cli);
     writeFiles(folder, PLANTED);
 
+    world.command('/room memory add indent with four spaces');
+    await world.post('added note 1');
+
     const first = await takeOver();
     await first.ask('money is integer cents', 'Cents it is. [NEXT: human]');
     expect(world.seen(cli)).toContain('add refunds');
+    expect(world.seen(cli)).toContain('indent with four spaces');
     await first.enter('/exit', first.hasExited);
     expect(await first.exited).toBe(0);
     expect(first.output()).toContain('2 messages added to the transcript');
@@ -27,6 +31,7 @@ test.concurrent.for(['claude', 'codex'])(
     const second = await takeOver();
     await second.clear();
     await second.ask('dates are in UTC', 'UTC it is.');
+    expect(world.seen(cli)).toMatch(/indent with four spaces.*The room's output folder is/s);
     second.die();
     await world.post(/in the terminal\. 2 messages added.*The room has the floor again/);
     const afterDeath = await roomTurn('and now?');

@@ -4,7 +4,7 @@ import { join } from 'node:path';
 import { z } from 'zod';
 import { catalogRow } from '../../agents/catalog/catalog.ts';
 import { failureOf } from '../../agents/failures.ts';
-import { planInTerminal } from '../../agents/launch/launch.ts';
+import { planInTerminal, type StartingCli } from '../../agents/launch/launch.ts';
 import type { Mask } from '../../base/secrets/mask.ts';
 import { endGently } from '../../process/end-gently.ts';
 import { ProcessTree } from '../../process/process-tree.ts';
@@ -12,7 +12,11 @@ import type { Sandbox } from '../../process/sandbox/sandbox.ts';
 import type { TerminalRecord } from '../../router/takeover/state.ts';
 import { readJson, writeJson } from '../git/json-files.ts';
 import type { SeatRequest } from '../host.ts';
-import { SessionBriefing } from '../instructions/session-briefing.ts';
+import { cliFiles } from '../instructions/cli-files.ts';
+import { TERMINAL_CONTEXT_FILES, writeContextFile } from '../instructions/context-file.ts';
+import { outputNote } from '../instructions/output-note.ts';
+import { repositoryInstructions } from '../instructions/repository-instructions.ts';
+import type { BriefedSeat } from '../instructions/session-briefing.ts';
 import { type HostConfig, resolveSeat } from '../local/resolve-seat.ts';
 import { recordSetup, writesBelowFull } from '../local/setup-changes.ts';
 import { makeOutputFolder } from '../workspace/output-folder.ts';
@@ -71,7 +75,7 @@ export class Terminals {
       const isolation = await seat.sandboxLayout();
       const { start, source } = await planInTerminal({
         ...seat,
-        beforeStart: (cli) => SessionBriefing.open(seat, cli, isolation.seatFolder).then(() => undefined),
+        beforeStart: (cli) => brief(seat, cli),
         ask: async () => false,
         folder,
         isolation,
@@ -139,4 +143,18 @@ export class Terminals {
     const top = join(realpathSync(this.#config().home), FOLDER, room);
     return { top, file: join(top, 'terminal.json'), permit: join(top, 'permit'), folder: join(top, PROCESS) };
   }
+}
+
+/** Gives the CLI the room's rules, the output folder and the repository's instructions. They then outlast `/clear`. */
+async function brief(seat: BriefedSeat, cli: StartingCli): Promise<undefined> {
+  const { type } = seat.agent;
+  const folders = seat.instructionFolders();
+  const instructions = await repositoryInstructions(folders, cliFiles(type, cli, folders), cli.hidesFiles);
+  const texts = [seat.rules?.briefing, outputNote(seat, cli.hidesFiles), instructions?.text];
+  writeContextFile(
+    type,
+    cli,
+    texts.flatMap((text) => text ?? []),
+    TERMINAL_CONTEXT_FILES,
+  );
 }

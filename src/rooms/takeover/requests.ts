@@ -5,14 +5,14 @@ import { type ApiRequest, authorOf } from '../inbound/api-handler.ts';
 import { Refusal } from '../refusal.ts';
 import type { RoomManager } from '../room-manager.ts';
 import { chooseSeat } from './choose-seat.ts';
-import { findHolder } from './run-takeover.ts';
+import { DRAINING, findHolder } from './run-takeover.ts';
 
 /** How far a takeover has got, for the process that holds it. */
 export type TakeoverStatus =
   /** `text` is a whole sentence, if there is anything to tell. */
   | { stage: 'waiting'; text?: string }
   /** Without `launch`, the bot has restarted since it opened. `grants` cover the hosts that the room has allowed. */
-  | { stage: 'open'; seat: string; resumes: boolean; grants: string[]; launch?: TerminalLaunch }
+  | { stage: 'open'; seat: string; warning?: string; grants: string[]; launch?: TerminalLaunch }
   | { stage: 'closing' }
   | { stage: 'over'; text: string };
 
@@ -25,6 +25,7 @@ export async function beginTakeover(
 ): Promise<void> {
   const { name: seat } = chooseSeat(state, agent);
   if (!rooms.services.host.terminals) throw new Refusal('This bot runs no real CLI, so there is none to take over.');
+  if (rooms.services.drain.active && state.takeover?.holder.pid !== pid) throw new Refusal(DRAINING);
   const holder = await findHolder(pid);
   if (!holder)
     throw new Refusal('The bot cannot see this process. If it runs in a container, run the command in there too.');
@@ -58,11 +59,19 @@ export function takeoverStatus({ services }: RoomManager, state: RoomState, pid:
     case 'open': {
       const grants = state.grants.flatMap(({ seat, covers, denied }) => (seat === ROOM_WIDE && !denied ? covers : []));
       const launch = services.host.terminals?.launchOf(id);
-      return { stage: 'open', seat: takeover.seat, resumes: takeover.session !== undefined, grants, launch };
+      return { stage: 'open', seat: takeover.seat, warning: unreadWords(state, takeover), grants, launch };
     }
     case 'closing':
       return { stage: 'closing' };
   }
+}
+
+/** No prompt of the room's is sent in a terminal, so a person must not count on the agent knowing what they have read. */
+function unreadWords({ floor }: RoomState, { seat, session }: { seat: string; session?: string }): string | undefined {
+  if (session === undefined)
+    return `${seat} has no session yet, so it starts one here, and reads the room on its next turn there.`;
+  if (floor.lastSpeaker === seat && floor.queue.every(({ kind }) => kind === 'wait')) return undefined;
+  return `${seat} has not read what was said in the room since its last turn. Paste in what it needs.`;
 }
 
 function waitWords(state: RoomState): string | undefined {

@@ -3,10 +3,14 @@ import { messageOf } from '../../base/errors.ts';
 import type { Terminals } from '../../hosts/terminal/terminals.ts';
 import { listProcesses } from '../../process/process-tree.ts';
 import { type RoomState, seatOf, type Task } from '../../router/state.ts';
+import { terminalRules } from '../../router/takeover/briefing.ts';
 import type { Takeover, TerminalRecord } from '../../router/takeover/state.ts';
 import { requestFor } from '../loop/active-turn.ts';
 import type { RoomDeps } from '../loop/room-deps.ts';
+import { readTurnNotes } from '../memory/room-notes.ts';
+import { roomFolderOf } from '../opening/room-setup.ts';
 
+export const DRAINING = 'Roomful is finishing its running turns before it stops. Take over once it is back.';
 const WATCH_MS = 500;
 const NOTHING: TerminalRecord = { messages: [], omitted: 0 };
 
@@ -33,7 +37,8 @@ export async function runTakeover(deps: RoomDeps, task: Task, signal: AbortSigna
   const record = last.wasOpen
     ? await close().catch((error: unknown) => ({ ...NOTHING, problem: messageOf(error) }))
     : NOTHING;
-  await loop.submitUntilStored({ type: 'takeover', step: 'closed', record });
+  const version = last.wasOpen ? await versionInPlace(deps) : undefined;
+  await loop.submitUntilStored({ type: 'takeover', step: 'closed', record, version });
   try {
     host.terminals?.forget(id);
   } catch (err) {
@@ -52,15 +57,28 @@ async function open(deps: RoomDeps, task: Task, closing: AbortSignal): Promise<v
   if (!closing.aborted) await services.sharedFolders.claim(loop.state, { task: task.id }, closing);
   if (closing.aborted) return;
   try {
+    if (services.drain.active) throw new Error(DRAINING);
+    const memory = await readTurnNotes(deps);
+    await loop.submitUntilStored({ type: 'takeover', step: 'read', memory, version: await versionInPlace(deps) });
     // The next turn then reads the session from disk.
     await services.host.release(loop.state.id);
     const seat = seatOf(loop.state, loop.state.takeover?.seat ?? '');
     if (!seat) throw new Error('It has no seat in the room any more.');
-    await terminalsOf(deps).open(requestFor(loop.state, seat));
+    await terminalsOf(deps).open({
+      ...requestFor(loop.state, seat),
+      rules: terminalRules(loop.state, seat, memory.notes),
+    });
   } catch (error) {
     return loop.submitUntilStored({ type: 'takeover', step: 'not-opened', problem: messageOf(error) });
   }
   await loop.submitUntilStored({ type: 'takeover', step: 'opened' });
+}
+
+/** The version of the files in a repository with no worktree, if they can be read. */
+async function versionInPlace({ loop: { state }, services }: RoomDeps): Promise<string | undefined> {
+  const { checkout } = state.work;
+  if (!checkout?.git || checkout.branch !== undefined) return undefined;
+  return (await services.host.work?.look(roomFolderOf(state)).catch(() => undefined))?.version;
 }
 
 /** A process that is killed says nothing, and a connection to it would not outlast a restart of the bot. */

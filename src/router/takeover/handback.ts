@@ -1,16 +1,22 @@
 import type { Draft } from '../draft.ts';
+import { runningFlow } from '../flows/flow.ts';
+import type { Person } from '../model/chat.ts';
 import { type DatedUsage, dayOf } from '../model/usage.ts';
 import { memoryOf, seatOf } from '../state.ts';
 import { cost, count, joinWithDots } from '../text/format.ts';
 import { withPrice } from '../turns/budget.ts';
+import { releaseHold } from '../turns/floor.ts';
 import { spentOf } from '../turns/spending.ts';
+import { waitsForAnswer } from '../turns/waiting.ts';
+import { checkCommand } from '../workspace/check-command.ts';
+import { setVersion, unknownVersion } from '../workspace/checkpoints.ts';
 import { lookForOwnEdits } from '../workspace/own-edits.ts';
 import type { Takeover, TerminalRecord } from './state.ts';
 
 type Closing = Takeover & { stage: 'closing' };
 
 /** Gives the room the floor again, with what was said and spent in the terminal. The CLI has ended by now. */
-export function handBack(draft: Draft, takeover: Closing, record: TerminalRecord): void {
+export function handBack(draft: Draft, takeover: Closing, record: TerminalRecord, version?: string): void {
   const { by, seat, why, staysPaused } = takeover;
   const { open, place, tasks, work } = draft.state;
   // A message that was deleted meanwhile is in the session, and what was said there may repeat it.
@@ -28,6 +34,7 @@ export function handBack(draft: Draft, takeover: Closing, record: TerminalRecord
     figures && `${figures}.`,
     record.problem !== undefined && `Not all that was said and spent there could be read: ${record.problem}`,
     open && (staysPaused ? 'The room stays paused until `/room resume`.' : 'The room has the floor again.'),
+    open && waitsForAnswer(draft.state) && 'It still waits for an answer in the room.',
   ]
     .filter(Boolean)
     .join(' ');
@@ -38,7 +45,21 @@ export function handBack(draft: Draft, takeover: Closing, record: TerminalRecord
   if (!open) return;
   draft.changeFloor({ paused: staysPaused });
   draft.explain(`${by.name} handed the room back`);
-  if (work.prepared) lookForOwnEdits(draft, { asker: by, place });
+  if (!work.prepared) return;
+  if (work.checkout?.branch !== undefined) return lookForOwnEdits(draft, { asker: by, place });
+  // Where nothing can be compared, an agent that was free to write counts as having written.
+  const mayHaveWritten = usage !== undefined && seatOf(draft.state, seat)?.access !== 'read-only';
+  if (version === undefined ? mayHaveWritten : version !== work.version)
+    checkInPlace(draft, by, version ?? unknownVersion(draft.state.turnsBegun));
+}
+
+/** With no worktree the room looks for no own edits. These get a check all the same, whose failure wakes no agent. */
+function checkInPlace(draft: Draft, asker: Person, version: string): void {
+  setVersion(draft, version);
+  if (checkCommand(draft.state) === undefined) return;
+  if (draft.floor.hold?.kind === 'check') releaseHold(draft, 'the files have changed since');
+  const due = !runningFlow(draft.state) && { due: { asker, place: draft.state.place } };
+  draft.changeWork({ edited: 'new', unchecked: true, sentBack: null, ...due });
 }
 
 /** The agent can write its own session, so what that gives as the person's words has no more authority than context. */

@@ -1,3 +1,4 @@
+import type { TurnNotes } from '../memory/channel-note.ts';
 import type { Usage } from '../model/agent.ts';
 import type { Person } from '../model/chat.ts';
 import type { DatedUsage } from '../model/usage.ts';
@@ -42,11 +43,14 @@ export interface TerminalMessage {
 
 export type TakeoverInput = { type: 'takeover' } & (
   | ({ step: 'asked' } & Pick<Takeover, 'by' | 'seat' | 'holder'>)
+  /** What the CLI is about to be given. */
+  | { step: 'read'; memory: TurnNotes; version?: string }
   | { step: 'opened' }
   | { step: 'not-opened'; problem: string }
   /** The holder has handed back or, if it is `lost`, has ended without doing so. */
   | { step: 'left'; pid: number; lost?: boolean }
-  | { step: 'closed'; record: TerminalRecord }
+  /** `version` is that of the files, in a repository with no worktree. */
+  | { step: 'closed'; record: TerminalRecord; version?: string }
 );
 
 export type TakeoverEvent =
@@ -55,7 +59,7 @@ export type TakeoverEvent =
   | { type: 'handed-back'; text: string; usage?: DatedUsage; session?: string };
 
 /** These touch neither the room's folder nor its sessions. */
-const BESIDE_A_TERMINAL: Task['op'][] = ['takeover', 'fetch', 'discard', 'redact', 'review'];
+const BESIDE_A_TERMINAL: Task['op'][] = ['takeover', 'fetch', 'discard', 'redact', 'review', 'remember'];
 
 /** Whether a task must wait until the room has its folder back. */
 export function waitsForHandback(state: RoomState, { op }: Task): boolean {

@@ -1,10 +1,11 @@
 import { hasTask, isBusy } from '../activity.ts';
 import { cancelDescribing, describingTurn } from '../commit-text/describing-turn.ts';
 import type { Draft } from '../draft.ts';
+import { recordTurnNotes } from '../memory/briefing.ts';
 import { isUnlimited } from '../model/agent.ts';
 import { memoryOf, seatOf } from '../state.ts';
 import { endTurn, requeue } from '../turns/floor.ts';
-import { closeCommitQuestion, closeUndoQuestion } from '../workspace/checkpoints.ts';
+import { closeCommitQuestion, closeUndoQuestion, recordFolderStatus } from '../workspace/checkpoints.ts';
 import { prepareFolder } from '../workspace/prepare-folder.ts';
 import { handBack } from './handback.ts';
 import type { Takeover, TakeoverInput, TakeoverStage } from './state.ts';
@@ -15,6 +16,9 @@ export function onTakeover(draft: Draft, input: TakeoverInput): void {
   if (!takeover) return;
   const { by, seat, holder, stage } = takeover;
   switch (input.step) {
+    case 'read':
+      recordFolderStatus(draft, draft.state.place, input);
+      return recordTurnNotes(draft, draft.state.place, input.memory);
     case 'opened':
       return stage === 'opening' ? open(draft, takeover) : undefined;
     case 'not-opened':
@@ -25,7 +29,7 @@ export function onTakeover(draft: Draft, input: TakeoverInput): void {
       if (stage === 'open') return closeTerminal(draft, `${by.name} has closed ${seat} in the terminal.`);
       return closeTerminal(draft, `${by.name} gave up taking over ${seat}.`);
     case 'closed':
-      return stage === 'closing' ? handBack(draft, takeover, input.record) : undefined;
+      return stage === 'closing' ? handBack(draft, takeover, input.record, input.version) : undefined;
   }
 }
 

@@ -40,7 +40,7 @@ async function startRoom(t, ...firstTurn) {
 
 describe.concurrent('roomful takeover', () => {
   test('opens the session with no controlling terminal, passes signals on, and outlasts a restart', async (t) => {
-    const { world, open } = await startRoom(t);
+    const { world, takeOver, open } = await startRoom(t);
     const terminal = await open();
     const [{ session, pid }] = world.clis.prompts('claude');
     t.expect(terminal.output()).toContain(`--resume ${session}`);
@@ -51,6 +51,8 @@ describe.concurrent('roomful takeover', () => {
     terminal.press('\x03');
     await terminal.shows('interrupted');
 
+    await world.bot().roomManager.drain();
+    await takeOver().shows('Take over once it is back.');
     await world.restart();
     world.mention('claude: meanwhile');
     t.expect(await world.status()).toMatch(/has claude in a terminal · Next: claude/);

@@ -4,6 +4,7 @@ import { applyBatch } from '../../../src/router/evolve.ts';
 import { nextWake } from '../../../src/router/lifecycle.ts';
 import { waitsForHandback } from '../../../src/router/takeover/state.ts';
 import { usageIn } from '../../../src/router/turns/spending.ts';
+import { auditOf } from '../../export/audit/support.ts';
 import { answerTask, history } from '../histories.ts';
 import { dana, lee, MINUTE, TestRoom } from '../test-room.ts';
 import { BUILD, TestWorkspaceRoom } from '../test-workspace-room.ts';
@@ -106,6 +107,12 @@ describe('during a takeover', () => {
     expect(step(room, 'left', { pid: 8 }).state).toEqual(state);
   });
 
+  test('Remember keeps its note at once', () => {
+    const room = open(new TestRoom({ topic: 'claude: go' }).reply('[REMEMBER: use cents] [DONE]')).click('Remember');
+    const runnable = room.state.tasks.filter((task) => !waitsForHandback(room.state, task));
+    expect(runnable.map(({ op }) => op)).toEqual(['takeover', 'remember']);
+  });
+
   test('a folder that cannot be prepared ends it', () => {
     const room = ask(new TestWorkspaceRoom()).failTask();
     expect(last(closed(room))).toContain("the room's folder is not ready");
@@ -186,6 +193,43 @@ describe('the handback', () => {
     expect(room.state.spent[0]).toMatchObject({ turns: 2, usd: used.usd ?? 0 });
     expect(room.say('go', { author: dana }).state.turns[0].n).toBe(3);
     expect(room.batches.reduce(applyBatch, undefined)).toEqual(JSON.parse(JSON.stringify(room.state)));
+  });
+
+  test('says that the room still waits for an answer', () => {
+    const room = leave(open(new TestRoom({ topic: 'claude: go' }).reply('Which? [NEXT: human]')), { messages: SAID });
+    expect(last(room)).toContain('It still waits for an answer in the room.');
+    expect(room.say('the first').speaking).toEqual(['claude']);
+  });
+
+  test('with no worktree, runs the check if files have changed, and a failure wakes no agent', () => {
+    const room = new TestRoom({ topic: 'claude: go', workspace: 'shop', check: 'npm test', sandboxed: true });
+    const finish = (result) => {
+      const [{ id, ...task }] = room.state.tasks;
+      room.input({ type: 'task-succeeded', task: id, result: { ...task, ...result } });
+    };
+    const visit = (version: string) => {
+      step(ask(room), 'read', { memory: { notes: [], leftOut: [] }, version: 'a1' });
+      step(step(room, 'opened'), 'left', { pid: 7 });
+      return step(room, 'closed', { record: { messages: SAID, omitted: 0 }, version }).state.tasks;
+    };
+    finish({ checkout: { folder: '/shop', git: true }, notes: [] });
+    room.command('stop');
+    while (room.state.tasks.length > 0) finish({ version: 'a1' });
+    expect(visit('a1')).toEqual([]);
+    expect(visit('a2')).toMatchObject([{ op: 'check', asker: ann }]);
+    finish({ version: 'a2', result: { passed: false, how: 'failed', output: '', ms: 1 } });
+    expect([room.speaking, last(room)]).toEqual([[], expect.stringContaining('no agent is asked to mend it')]);
+    expect(visit('a3')).toMatchObject([{ op: 'check' }]);
+  });
+
+  test('is in the audit from the moment that the CLI may run', async () => {
+    expect(await auditOf(leave(ask(rested())))).toEqual([]);
+    const room = open(rested());
+    const entry = { kind: 'takeover', agent: 'claude', askedBy: [ann], askedAt: '2027-01-15T08:00:00.000Z' };
+    expect(await auditOf(room)).toMatchObject([{ ...entry, outcome: 'started' }]);
+    expect(await auditOf(leave(room.wait(MINUTE), { messages: SAID }))).toMatchObject([
+      { ...entry, outcome: 'done', at: '2027-01-15T08:01:00.000Z', note: expect.stringContaining('2 messages') },
+    ]);
   });
 
   test('counts nothing for a terminal in which nothing was said', () => {

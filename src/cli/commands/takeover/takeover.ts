@@ -67,10 +67,10 @@ async function untilOpen(
 }
 
 async function run({ env }: Invocation, room: string, open: Open, signal: AbortSignal): Promise<number> {
-  const { seat, resumes, grants, launch } = open;
+  const { seat, warning, grants, launch } = open;
   if (!launch) throw new CommandError(`The bot restarted just as ${seat} was to open. Run the command again.`);
   say(`Room ${room} is paused. Opening ${seat} in ${launch.cwd}${launch.sandbox ? ', inside its sandbox' : ''}.`);
-  if (!resumes) say(`${seat} has no session yet, so it starts one here, and reads the room on its next turn there.`);
+  if (warning) say(warning);
   say(
     `Your prompts and its replies go into the room's transcript, which the other agents read. Quit ${seat} to hand back.`,
   );
