@@ -85,6 +85,19 @@ describe.concurrent('a draining bot', () => {
     t.expect(await world.prompt('claude', 2)).toContain('one more thing');
   });
 
+  test('leaves no card or progress message that says an agent is speaking', async (t) => {
+    const { world, done } = await drainDuring(t, [{ gate: 'go' }, 'Mine. [NEXT: codex]'], { config: {} });
+    const shown = () => texts(world.posts()).join('\n');
+    await fastForwardUntil(world, () => shown().includes('claude is working'));
+    world.clis.release('go');
+    await until(done);
+    await world.stop();
+    t.expect(shown()).not.toMatch(/Speaking|is working/);
+    t.expect(shown()).toContain('Waiting until Roomful has restarted · Next: codex');
+    await world.start();
+    await fastForwardUntil(world, () => !shown().includes('has restarted'));
+  });
+
   test('parks a question that nobody answers, which is answered after the next start', async (t) => {
     const { world, done, waits } = await drainDuring(t, [{ ask: [{ text: 'Which?', choices: ['Red', 'Blue'] }] }]);
     await world.post('Which?');

@@ -1,7 +1,8 @@
 import { isChecking, isRunning } from '../../router/activity.ts';
 import { isAtWork } from '../../router/jobs/job.ts';
 import { type Activity, activityWords, progressOf } from '../../router/jobs/progress.ts';
-import type { RoomState } from '../../router/state.ts';
+import type { OutboxItem, RoomState } from '../../router/state.ts';
+import { UNTIL_RESTART } from '../../router/text/card.ts';
 import { duration, joinWithDots } from '../../router/text/format.ts';
 import type { RoomDeps } from './room-deps.ts';
 import type { TurnProgress } from './turn-progress.ts';
@@ -35,11 +36,21 @@ export class JobProgress {
   }
 
   halt(): void {
-    const { loop, background, services } = this.#deps;
-    // The message stays up while the bot is down, and would otherwise say that an agent is working.
-    if (services.drain.active && this.#timer && loop.state.job?.progress !== undefined) background.add(this.#draw());
+    const { background, services } = this.#deps;
+    if (services.drain.active && this.#timer) background.add(this.#leave());
     this.#halted = true;
     this.sync();
+  }
+
+  /** The message stays up while the bot is down, and would otherwise say that an agent is working. */
+  async #leave(): Promise<void> {
+    const { loop, outbox, sender } = this.#deps;
+    const post = loop.state.job?.progress;
+    if (post === undefined || loop.state.turns.some(({ dispatched }) => dispatched)) return;
+    const isOwed = (item: OutboxItem): boolean => item.id === post || ('post' in item && item.post === post);
+    await loop.waitUntil((state) => !state.outbox.some(isOwed), sender.closing);
+    if (loop.state.job?.progress === post)
+      await outbox.leaveProgress(post, progressOf(loop.state, post, { text: UNTIL_RESTART }));
   }
 
   #schedule(subject: string): void {

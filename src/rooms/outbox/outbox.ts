@@ -58,7 +58,7 @@ export class Outbox {
     }
     if (nextPost(state))
       this.#run('posts', () => this.#deps.sender.placeLanes.run(placeKey(state.place), () => this.#sendPosts()));
-    if (nextUpdate(state) || staleCard(state)) this.#run('updates', () => this.#sendNextUpdate());
+    if (nextUpdate(state) || staleCard(state, this.#draining)) this.#run('updates', () => this.#sendNextUpdate());
     if (nextDirect(state)) this.#run('direct', () => this.#copies.sendNext());
   }
 
@@ -90,6 +90,17 @@ export class Outbox {
     const edit = this.#deps.sender.editIfSpare(shown.place, shown.message, view);
     this.#progressEdit = edit;
     return edit;
+  }
+
+  /** Edits a progress message for the last time before the bot stops, so the edit is not dropped. */
+  async leaveProgress(post: number, view: BotMessage): Promise<void> {
+    await this.#progressEdit;
+    const shown = findShown(this.#loop.state, post);
+    if (shown && !this.#isSilenced()) await this.#deps.sender.edit(shown.place, shown.message, () => view);
+  }
+
+  get #draining(): boolean {
+    return this.#deps.services.drain.active;
   }
 
   /** Whether the room is barred from its place by a config that may yet be mended. Its items then wait. */
@@ -224,11 +235,11 @@ export class Outbox {
   }
 
   async #redrawCard(): Promise<void> {
-    const shown = staleCard(this.#loop.state);
+    const shown = staleCard(this.#loop.state, this.#draining);
     if (!shown) return;
-    let view = cardOf(this.#loop.state);
+    let view = cardOf(this.#loop.state, undefined, this.#draining);
     const result = await this.#deps.sender.edit(shown.place, shown.message, () => {
-      if (!hasUnsentReply(this.#loop.state)) view = cardOf(this.#loop.state);
+      if (!hasUnsentReply(this.#loop.state)) view = cardOf(this.#loop.state, undefined, this.#draining);
       return view;
     });
     if (this.#retryIfClosed('updates', result)) return;
@@ -253,9 +264,11 @@ function nextUpdate({ outbox }: RoomState): Update | undefined {
   return first?.op === 'post' ? undefined : first;
 }
 
-function staleCard(state: RoomState): ShownPost | undefined {
+function staleCard(state: RoomState, draining = false): ShownPost | undefined {
   const shown = state.card && findShown(state, state.card.post);
-  return shown && !hasUnsentReply(state) && state.card?.drawn !== fingerprint(cardOf(state)) ? shown : undefined;
+  return shown && !hasUnsentReply(state) && state.card?.drawn !== fingerprint(cardOf(state, undefined, draining))
+    ? shown
+    : undefined;
 }
 
 /** The card waits for such a reply, so that it gives the floor back to people only once they can read what was said. */

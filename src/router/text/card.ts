@@ -17,8 +17,10 @@ import { spentOf } from '../turns/spending.ts';
 import { accessWords, cost, count, duration, joinWithDots, names, tokens, tokensIn, total } from './format.ts';
 import { checkWords, deliveryWords, NO_CHANGE, pullWords } from './format-changes.ts';
 
-/** Builds the room's card. That depends only on the state, so a changed fingerprint tells when to edit it. */
-export function cardOf(state: RoomState, spent = roughlySpent(state)): BotMessage {
+export const UNTIL_RESTART = 'Waiting until Roomful has restarted';
+
+/** Builds the room's card. That depends only on its arguments, so a changed fingerprint tells when to edit it. */
+export function cardOf(state: RoomState, spent = roughlySpent(state), draining = false): BotMessage {
   const { topic, seats, settings, open, work, choices } = state;
   const running = runningFlow(state);
   const sum = total(spent);
@@ -34,7 +36,7 @@ export function cardOf(state: RoomState, spent = roughlySpent(state)): BotMessag
   const used = budget.usd === undefined ? [cost(sum), ...limits] : [...limits, cost({ ...sum, usd: 0 })];
   const status = open
     ? joinWithDots(
-        ...floorWords(state),
+        ...floorWords(state, draining),
         ...workWords(state),
         ciWords(state),
         sum.turns > 0 && count(sum.turns, 'turn'),
@@ -115,7 +117,7 @@ function accessOf(seats: Seat[]): string {
   return levels.map((level) => `${names(seats.filter((seat) => accessWords(seat) === level))}: ${level}`).join(' · ');
 }
 
-function floorWords(state: RoomState): (string | false)[] {
+function floorWords(state: RoomState, draining: boolean): (string | false)[] {
   const { turns, floor, work } = state;
   const { queue, hold, paused, idle, rest } = floor;
   const queued =
@@ -130,6 +132,8 @@ function floorWords(state: RoomState): (string | false)[] {
   const asking = [...new Set(questions.map(({ words, label }) => words?.(state) ?? label))];
   if (hasTask(state, 'fetch-incoming')) return ['Syncing', ...asking, next, pause];
   if (isChecking(state)) return ['Running the check', ...asking, next, pause];
+  if (draining && turns.length > 0 && !turns.some(({ dispatched }) => dispatched))
+    return [UNTIL_RESTART, `Next: ${turns.map(({ call }) => call.seat).join(', ')}`, ...asking, pause];
   if (turns.length > 0) {
     const speaking = `Speaking: ${turns.map(({ call }) => call.seat).join(', ')}`;
     const reasons = turns.map(({ call, dispatched }) => !dispatched && call.again?.at(-1));
