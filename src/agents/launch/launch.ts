@@ -152,8 +152,9 @@ export async function planInTerminal(options: LaunchOptions): Promise<PlannedSta
   const { before, after } = commandLine(options, undefined, { ...row, ...row.terminal }, level);
   const added = before.filter((_, index) => index > 0 && before[index - 1] === row.folderFlag);
   const argsFor = async (cli: StartingCli): Promise<string[]> => {
-    await options.beforeStart?.(cli);
-    return [...before, ...cli.args, ...after];
+    const args = [...before, ...cli.args, ...after];
+    await options.beforeStart?.({ ...cli, args });
+    return args;
   };
   return plan(options, argsFor, { ...level?.env, ...row.terminal.env }, (setup, context) =>
     terminalCli.adjust(setup, context, added),
