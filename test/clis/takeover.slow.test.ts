@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { makeRepository } from '../support/repository.ts';
 import { until } from '../support/wait.ts';
 import { CODEX_QUIET, pathWithoutSandbox, writeFiles } from './support/home.ts';
 import { PLANTED, startRoomToTakeOver, timesIn } from './support/takeover.ts';
@@ -58,4 +59,20 @@ test('codex logs in with a key, and asks before a command at edit', async (t) =>
   await terminal.shows('Would you like to run the following command?');
   expect(world.model.turns('codex')[0].authorization).toBe('Bearer dummy-openai-key');
   await terminal.pressUntil('y', () => existsSync(join(folder, 'made')));
+});
+
+test.for(['claude', 'codex'])("%s opens in a trusted workspace, with the repository's instructions", async (cli, t) => {
+  const shop = makeRepository();
+  // Codex would ask about hooks.
+  writeFiles(shop.path, { ...PLANTED, '.codex/hooks.json': '{}', 'AGENTS.md': 'Prices include tax.' });
+  shop.git('add', '.');
+  shop.git('commit', '-m', 'Set the agents up');
+  const workspace = { path: shop.path, trust: true };
+  const { world, takeOver } = await startRoomToTakeOver(t, cli, { workspace, firstTurn: false });
+  const terminal = await takeOver();
+  await terminal.ask('money is integer cents', 'Cents it is.');
+  expect(world.seen(cli)).toContain('Prices include tax.');
+  terminal.die();
+  await world.post('2 messages added to the transcript');
+  expect(world.logs()).not.toMatch(/dummy-\w+-key/);
 });

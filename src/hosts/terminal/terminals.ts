@@ -149,7 +149,10 @@ export class Terminals {
 async function brief(seat: BriefedSeat, cli: StartingCli): Promise<undefined> {
   const { type } = seat.agent;
   const folders = seat.instructionFolders();
-  const instructions = await repositoryInstructions(folders, cliFiles(type, cli, folders), cli.hidesFiles);
+  const files = cliFiles(type, cli, folders);
+  // Codex's screen loads no instructions from a folder that it does not trust.
+  if (cli.args.some((arg) => arg.includes('trust_level="untrusted"'))) files.loads = undefined;
+  const instructions = await repositoryInstructions(folders, files, cli.hidesFiles);
   const texts = [seat.rules?.briefing, outputNote(seat, cli.hidesFiles), instructions?.text];
   writeContextFile(
     type,

@@ -25,9 +25,9 @@ const HEADER = /v\d+\.\d+\.\d+/;
 export async function startRoomToTakeOver(
   t,
   cli: Cli,
-  { access = 'auto', firstTurn = true, sandbox = {}, env = {} } = {},
+  { access = 'auto', firstTurn = true, sandbox = {}, env = {}, workspace = {} } = {},
 ) {
-  const workspaces = { shop: { path: makeRepository().path, check: 'true' } };
+  const workspaces = { shop: { path: makeRepository().path, check: 'true', ...workspace } };
   const world = await startRealWorld(t, { agents: { [cli]: { access } }, workspaces, sandbox }, env);
   let turns = 0;
   /** Plays a turn in the room, and returns the conversation that the model got. */
