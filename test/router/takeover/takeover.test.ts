@@ -6,6 +6,7 @@ import { waitsForHandback } from '../../../src/router/takeover/state.ts';
 import { usageIn } from '../../../src/router/turns/spending.ts';
 import { auditOf } from '../../export/audit/support.ts';
 import { answerTask, history } from '../histories.ts';
+import { asking, walkAway } from '../questions/inquiry-support.ts';
 import { dana, lee, MINUTE, TestRoom } from '../test-room.ts';
 import { BUILD, TestWorkspaceRoom } from '../test-workspace-room.ts';
 
@@ -105,6 +106,12 @@ describe('during a takeover', () => {
     expect(ask(room).answer).toBeUndefined();
     expect(ask(room, 8).answer.text).toContain('ann@terminal has taken over claude in this room, in process 7');
     expect(step(room, 'left', { pid: 8 }).state).toEqual(state);
+  });
+
+  test('the answer to a parked question is taken, and its turn goes on after the handback', () => {
+    const room = open(walkAway(asking())).click('Everywhere');
+    expect([stageOf(room), room.speaking]).toEqual(['open', []]);
+    expect(leave(room).prompt).toContain('Dana picked "Everywhere"');
   });
 
   test('Remember keeps its note at once', () => {
