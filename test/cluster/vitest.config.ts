@@ -31,7 +31,6 @@ export default defineConfig({
         'on a worker',
         [
           'rooms/loop/turns',
-          'rooms/memory/memory',
           'rooms/outbox/masking',
           'git/workspaces',
           'git/own-edits',

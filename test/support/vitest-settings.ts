@@ -31,9 +31,13 @@ export const GIT_HEAVY = [
 ].map((name) => `test/${name}.test.ts`);
 
 /** These send very long inputs or start the program many times, so `test:stress` runs them and `npm test` does not. */
-export const STRESS_HEAVY = ['cli/commands/run', 'rooms/inbound/input-limits', 'rooms/whole-messages'].map(
-  (name) => `test/${name}.test.ts`,
-);
+export const STRESS_HEAVY = [
+  'cli/commands/run',
+  'cli/commands/takeover',
+  'e2e/drain',
+  'rooms/inbound/input-limits',
+  'rooms/whole-messages',
+].map((name) => `test/${name}.test.ts`);
 
 /** Starts these files first, in this order. In a clean clone Vitest goes by size, and a long file may be left for last. */
 export function startingWith(...names: string[]) {

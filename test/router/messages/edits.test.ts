@@ -18,11 +18,18 @@ test('a turn that has no prompt yet goes with its message, and the card says so'
   expect(table.card).toContain('Your turn: the message was deleted');
 });
 
-test('an edit of a message that a running turn has read, or one that changes nothing, is left alone', () => {
+test('an edit that changes nothing is left alone', () => {
   const table = new TestRoom({ topic: 'go' }).say('// unread');
   const { length } = table.batches;
-  amend(amend(table, 1, 'other'), 2, '// unread');
+  amend(amend(table, 1, 'go'), 2, '// unread');
   expect(table.batches).toHaveLength(length);
+});
+
+test('an edit of a message that a running turn has read is stored beside the text that was read', () => {
+  const table = new TestRoom({ topic: 'go' });
+  const { length } = table.batches;
+  const added = amend(table, 1, 'other').batches.slice(length);
+  expect(added.flatMap(({ events }) => events)).toEqual([{ type: 'amended', entry: 1, change: { editedTo: 'other' } }]);
 });
 
 test('a deleted message can no longer be sent to the agents', () => {
