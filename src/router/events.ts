@@ -12,6 +12,7 @@ import type { Route } from './model/routes.ts';
 import type { Settings } from './model/settings.ts';
 import type { Changes } from './model/workspace.ts';
 import type { WorkspaceState } from './model/workspace-state.ts';
+import type { RaceEvent } from './race/state.ts';
 import type {
   Entry,
   Floor,
@@ -79,6 +80,7 @@ export type RoomEvent =
   | { type: 'daily-granted'; by: string }
   | BudgetGranted
   | TakeoverEvent
+  | RaceEvent
   | { type: 'audit'; record: AuditRecord }
   | { type: 'setup-loaded'; seat: string; report: SetupReport }
   /** Without an id, the seat starts a new session. */

@@ -142,6 +142,14 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     case 'takeover':
     case 'handed-back':
       return evolveTakeover(state, event, at);
+    case 'race':
+      return changed(state, { race: event.race ?? null });
+    case 'race-changed':
+      return state.race ? { ...state, race: changed(state.race, event.change) } : state;
+    case 'attempt': {
+      const attempts = state.race?.attempts.map((each) => (each.n === event.n ? changed(each, event.change) : each));
+      return state.race && attempts ? { ...state, race: { ...state.race, attempts } } : state;
+    }
     case 'setup-loaded':
       return withMemory(state, { ...memoryOf(state, event.seat), setup: event.report });
     case 'session': {

@@ -16,6 +16,7 @@ import type { ExportFormat, Settings } from './model/settings.ts';
 import type { DatedUsage } from './model/usage.ts';
 import type { BotMessage, Upload, View } from './model/views.ts';
 import type { WorkspaceState, WorkspaceTask } from './model/workspace-state.ts';
+import type { Race } from './race/state.ts';
 import type { Takeover } from './takeover/state.ts';
 import type { ReviewTarget } from './targets/review-target.ts';
 
@@ -74,6 +75,7 @@ export interface RoomState extends RoomBasics {
   stopped: (DatedUsage & { seat: string })[];
   work: WorkspaceState;
   flow?: FlowProgress;
+  race?: Race;
   job?: Job;
   channelMemory?: ChannelMemoryState;
   takeover?: Takeover;
@@ -265,6 +267,9 @@ export interface Call extends Origin {
   panel?: boolean;
   /** The turn takes the running flow's step. */
   step?: boolean;
+  /** The turn works on this attempt of a race, or is its judge's. Neither reply is posted. */
+  attempt?: number;
+  judges?: boolean;
   /** The turn's access, where that is stricter than its seat's. */
   access?: Access;
   /** Others who asked for this turn too. One of them pays if `asker` is at their daily budget. */

@@ -26,6 +26,8 @@ export interface Step {
   gate: boolean;
   /** Its replies are read as findings, and can confirm the fix of earlier ones. */
   findings?: boolean;
+  /** Each seat makes an attempt in a folder of its own. Without a `judge`, the result is not ranked. */
+  race?: { judge?: string /** A person has named the judge, so no other agent stands in. */; named?: boolean };
 }
 
 export const DIFF_INPUT = '@diff';

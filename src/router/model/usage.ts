@@ -42,6 +42,8 @@ export interface TurnUsage extends Spent {
   person: Person;
   /** A workspace's name, or the folder of a room that was opened from the host's shell. */
   workspace?: string;
+  /** The attempt of a race that the turn worked on. */
+  attempt?: number;
   platform: string;
   channel: string;
 }

@@ -69,7 +69,7 @@ function usageAfter(state: RoomState, event: Used | TurnEnded, at: number): Date
   }
   if (!turn.dispatched) return undefined;
   const { id: room, place, settings } = state;
-  const { seat, asker } = turn.call;
+  const { seat, asker, attempt } = turn.call;
   const workspace = settings.workspace ?? settings.folder;
   return {
     day: turn.day ?? dayOf(at),
@@ -79,6 +79,7 @@ function usageAfter(state: RoomState, event: Used | TurnEnded, at: number): Date
       agent: seatOf(state, seat)?.agent ?? seat,
       person: { id: asker.id, name: asker.name },
       ...(workspace !== undefined && { workspace }),
+      ...(attempt !== undefined && { attempt }),
       platform: place.platform,
       channel: place.channel,
       ...(event.type === 'used' ? { ...spentOf(event.usage), ms: at - turn.startedAt } : spentAtEnd(turn, event)),
