@@ -1,5 +1,7 @@
 import type { Fleet } from '../hosts/fleet.ts';
 import type { Host } from '../hosts/host.ts';
+import { folderId } from '../router/race/folders.ts';
+import { foldersOf } from '../router/race/state.ts';
 import { type RoomChoices, type RoomState, turnOf } from '../router/state.ts';
 import type { Store } from '../store/store.ts';
 
@@ -9,6 +11,11 @@ export type HostInventory = Pick<Host, 'agents' | 'workspaces'>;
 /** The host that runs the room's turns and has its files. A room whose worker is away runs nothing until it moves. */
 export function hostOf({ host, fleet }: { host: Host; fleet?: Fleet }, { work }: RoomState): Host {
   return work.worker !== undefined && fleet ? fleet.host(work.worker) : host;
+}
+
+/** Ends the processes of a room, or of one seat, in each folder that the room has had. */
+export async function releaseAll(host: Host, state: RoomState, seat?: string): Promise<void> {
+  await Promise.all(foldersOf(state).map((n) => host.release(folderId(state.id, n), seat)));
 }
 
 /** What a new room can pick from. A room in a folder of this machine cannot go to a worker. */

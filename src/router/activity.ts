@@ -1,3 +1,4 @@
+import { RACE_WORK } from './race/tasks.ts';
 import { type Call, type Hold, type RoomState, type Task, type Turn } from './state.ts';
 
 export function hasTask({ tasks }: RoomState, op: Task['op']): boolean {
@@ -8,9 +9,9 @@ export function isChecking(state: RoomState): boolean {
   return hasTask(state, 'check');
 }
 
-/** Whether an agent or the check is running, which is the work that Stop cancels. */
+/** Whether an agent, the check or a race is running, which is the work that Stop cancels. */
 export function isRunning(state: RoomState): boolean {
-  return state.turns.length > 0 || isChecking(state);
+  return state.turns.length > 0 || isChecking(state) || RACE_WORK.some((op) => hasTask(state, op));
 }
 
 /** Whether a turn or a task is under way, other than the tasks in `except`. */

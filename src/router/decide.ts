@@ -28,6 +28,8 @@ import { declineUnseen, onInquiry, withdrawInquiry } from './questions/inquiries
 import { onDelivered, onPostDeleted } from './questions/lost-posts.ts';
 import { parkAskingStep, parkLostTurn } from './questions/parked-turns.ts';
 import { onRequest, onTaskHost, withdrawRequest, withdrawTaskRequests } from './questions/permissions.ts';
+import { onRaceInput } from './race/inputs.ts';
+import { tasksBefore } from './race/tasks.ts';
 import { memoryOf, type RoomState, seatOf, type Turn, turnOf } from './state.ts';
 import { followTakeover, onTakeover } from './takeover/takeover.ts';
 import { noteTarget, tellAgentsOfTarget } from './targets/target-words.ts';
@@ -197,18 +199,18 @@ function handle(draft: Draft, input: Exclude<Input, Opening>): void {
 }
 
 function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: number }>): void {
-  const { seat, place } = turn.call;
-  if (onDescribingInput(draft, turn, input)) return;
+  const { seat, place, attempt } = turn.call;
+  if (onDescribingInput(draft, turn, input) || onRaceInput(draft, turn, input)) return;
   switch (input.type) {
     case 'ready': {
-      if (draft.state.tasks.length > 0 || draft.state.work.away) return;
+      if (tasksBefore(draft.state, turn.call).length > 0 || draft.state.work.away) return;
       if (input.missing) return void remakeFolder(draft);
       if (moveToReviewer(draft, turn)) return;
       // The wait may have been long. A panel that is under way is stopped by its next model call.
       const underWay = draft.state.turns.some(({ dispatched }) => dispatched) || draft.floor.answers;
       if (!underWay && stopIfOverBudget(draft, turn)) return;
       recordOwnEdits(draft, place, input.edits);
-      recordFolderStatus(draft, place, input);
+      if (attempt === undefined) recordFolderStatus(draft, place, input);
       reportInputs(draft, place, input);
       tellToCarryOn(draft, turn);
       if (input.memory) recordTurnNotes(draft, place, input.memory);
@@ -230,7 +232,7 @@ function handleTurn(draft: Draft, turn: Turn, input: Extract<Input, { turn: numb
       return draft.emit({ type: 'answered', turn: turn.n, id: '', allow: true, reason: 'Allowed by the config' });
     case 'blocked': {
       const text = `In ${seat}'s turn: ${input.reasons.join('\n')}`;
-      draft.tellAgents(text);
+      draft.tellAgents(text, attempt);
       return addNote(draft, place, text);
     }
     case 'setup':

@@ -66,9 +66,9 @@ export class Draft {
     return n;
   }
 
-  /** Tells the agents something on their next turn. */
-  tellAgents(text: string): void {
-    this.addEntry({ at: this.now, from: 'room', name: 'Roomful', text });
+  /** Tells the agents something on their next turn, or only the author of an `attempt`. */
+  tellAgents(text: string, attempt?: number): void {
+    this.addEntry({ at: this.now, from: 'room', name: 'Roomful', text, ...(attempt !== undefined && { attempt }) });
   }
 
   startTask(task: TaskSpec): number {
@@ -121,14 +121,14 @@ export class Draft {
     choices: (Choice | false)[],
     from: { seat?: string } = {},
   ): number {
-    const buttons = this.#buttons(this.nextPost, choices);
+    const buttons = this.buttons(this.nextPost, choices);
     return this.post(place, { kind: 'question', ...message, buttons }, { keep: true, ...from });
   }
 
   /** Gives an open question other buttons. It must fit one message. */
   changeButtons(post: number, choices: (Choice | false)[]): void {
     const view = this.state.questions.find((each) => each.post === post)?.view;
-    if (view) this.addToOutbox({ op: 'edit', post, panel: { ...view, buttons: this.#buttons(post, choices) } });
+    if (view) this.addToOutbox({ op: 'edit', post, panel: { ...view, buttons: this.buttons(post, choices) } });
   }
 
   /** Closes a question: `text` replaces its words and buttons. */
@@ -148,7 +148,7 @@ export class Draft {
     this.privateReply = notice(text, buttons);
   }
 
-  #buttons(post: number, choices: (Choice | false)[]): Button[] {
+  buttons(post: number, choices: (Choice | false)[]): Button[] {
     return choices
       .filter((choice) => choice !== false)
       .map((choice): Exclude<Choice, Verb> => (typeof choice === 'string' ? [capitalized(choice), choice] : choice))

@@ -14,6 +14,7 @@ import {
   type Task,
   type Turn,
   turnOf,
+  withoutSession,
 } from './state.ts';
 import { evolveTakeover } from './takeover/evolve.ts';
 import { joinWithDots } from './text/format.ts';
@@ -143,9 +144,10 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     case 'handed-back':
       return evolveTakeover(state, event, at);
     case 'race':
-      return changed(state, { race: event.race ?? null });
+      return { ...state, race: event.race };
     case 'race-changed':
-      return state.race ? { ...state, race: changed(state.race, event.change) } : state;
+      // A pick may take days, and the room must not close the moment it is made.
+      return state.race ? { ...state, race: changed(state.race, event.change), awakeAt: at } : state;
     case 'attempt': {
       const attempts = state.race?.attempts.map((each) => (each.n === event.n ? changed(each, event.change) : each));
       return state.race && attempts ? { ...state, race: { ...state.race, attempts } } : state;
@@ -153,10 +155,8 @@ export function evolve(state: RoomState | undefined, stored: RoomEvent, at: numb
     case 'setup-loaded':
       return withMemory(state, { ...memoryOf(state, event.seat), setup: event.report });
     case 'session': {
-      const { seat, id } = event;
-      const { session: _, version: __, ...lasting } = memoryOf(state, seat);
-      const forgotten = { ...lasting, seen: 0, briefed: [] };
-      return withMemory(state, id === undefined ? forgotten : { ...memoryOf(state, seat), session: id });
+      const memory = memoryOf(state, event.seat);
+      return withMemory(state, event.id === undefined ? withoutSession(memory) : { ...memory, session: event.id });
     }
     case 'requested':
       return changeTurn({ ...state, requests: [...state.requests, event.request] }, event.request.turn, {

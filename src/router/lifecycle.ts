@@ -14,6 +14,7 @@ import { stopSending } from './pull-requests/sending.ts';
 import { closeFileQuestions } from './questions/open-questions.ts';
 import { parkingDeadline, parkOverdueTurns } from './questions/parked-turns.ts';
 import { expireRequests } from './questions/permissions.ts';
+import { awaitsPick, openRace } from './race/state.ts';
 import type { RoomState, Task } from './state.ts';
 import { cardOf, endedButtons, fingerprint, summaryOf } from './text/card.ts';
 import { duration } from './text/format.ts';
@@ -39,6 +40,8 @@ export function stop(draft: Draft, by: Person, place: Place): void {
     endJob(draft);
     return endWithoutText(draft, describing, `${by.name} stopped ${describing.call.seat}`);
   }
+  // What has finished is then offered.
+  if (openRace(draft.state) && !awaitsPick(draft.state)) return clearFloor(draft, `stopped by ${by.name}`);
   const speakers = turns.map(({ call }) => call.seat).join(', ');
   const task = tasks.map(({ op }) => STOPPABLE[op]).find(Boolean);
   const running = runningFlow(draft.state);
@@ -155,7 +158,7 @@ function timersOf(state: RoomState): Record<'closeAt' | 'idleAt' | 'retryAt', nu
 
 /** Ends the room. Without `ender`, no summary is posted. */
 export function close(draft: Draft, reason: string, ender?: { by: Person; place: Place }): void {
-  if (isMidStep(draft)) draft.changeFlow({ cut: true });
+  if (isMidStep(draft) && !openRace(draft.state)) draft.changeFlow({ cut: true });
   clearFloor(draft, 'the room ended');
   endJob(draft);
   dropUnsentMessages(draft);

@@ -16,7 +16,7 @@ import type { ExportFormat, Settings } from './model/settings.ts';
 import type { DatedUsage } from './model/usage.ts';
 import type { BotMessage, Upload, View } from './model/views.ts';
 import type { WorkspaceState, WorkspaceTask } from './model/workspace-state.ts';
-import type { Race } from './race/state.ts';
+import { folderOf, type Race } from './race/state.ts';
 import type { Takeover } from './takeover/state.ts';
 import type { ReviewTarget } from './targets/review-target.ts';
 
@@ -127,6 +127,8 @@ export interface Seat extends AgentProfile {
 export interface SeatMemory {
   seat: string;
   session?: string;
+  /** The attempt in whose folder the session is. It is of no use in another. */
+  attempt?: number;
   /** The last entry that the session has read. */
   seen: number;
   /** A fingerprint of each part of the briefing that the session has read. */
@@ -188,6 +190,8 @@ export interface Entry {
   pasted?: number;
   /** The seat in whose terminal this was said, and whose session therefore has it. */
   terminal?: string;
+  /** Said in this attempt of a race, whose turns alone read it. */
+  attempt?: number;
 }
 
 /** A file in the room's own folder. */
@@ -465,7 +469,13 @@ export function mayWrite(state: RoomState, { access, call }: Turn): boolean {
 }
 
 export function memoryOf(state: RoomState, seat: string): SeatMemory {
-  return state.memories.find((memory) => memory.seat === seat) ?? { seat, seen: 0, briefed: [] };
+  const memory = state.memories.find((each) => each.seat === seat) ?? { seat, seen: 0, briefed: [] };
+  const folder = folderOf(state, seat);
+  return (memory.attempt ?? 0) === folder ? memory : { ...withoutSession(memory), attempt: folder };
+}
+
+export function withoutSession({ session: _, version: __, ...lasting }: SeatMemory): SeatMemory {
+  return { ...lasting, seen: 0, briefed: [] };
 }
 
 export function turnOf(state: RoomState, n: number): Turn | undefined {

@@ -15,6 +15,8 @@ const TASK_WORDS: Partial<Record<Task['op'], string>> = {
   prepare: "the folder's set-up",
   checkpoint: 'a checkpoint',
   check: 'the check',
+  'prepare-attempt': "an attempt's set-up",
+  'check-attempt': "an attempt's check",
   commit: 'a commit',
   push: 'a push',
   open: 'the opening of a pull request',

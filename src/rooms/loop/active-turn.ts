@@ -7,6 +7,8 @@ import { priceOf } from '../../router/commands/models.ts';
 import { runningFlow } from '../../router/flows/flow.ts';
 import type { Inquiry } from '../../router/model/inquiry.ts';
 import { hasUnapprovedPlan } from '../../router/questions/inquiries.ts';
+import { folderOf } from '../../router/race/state.ts';
+import { tasksBefore } from '../../router/race/tasks.ts';
 import { memoryOf, type RoomState, type Seat, seatOf, type Turn, turnOf } from '../../router/state.ts';
 import {
   buildPrompt,
@@ -19,7 +21,7 @@ import {
 import { withoutUnseen } from '../../router/text/without-unseen.ts';
 import { isAtPersonBudget } from '../../router/turns/budget.ts';
 import { askersOf } from '../../router/turns/queue.ts';
-import { allowedEntries } from '../../router/turns/refused-prompts.ts';
+import { allowedEntries, readableIn } from '../../router/turns/refused-prompts.ts';
 import { hostOf, inventoryOf, isWorkerAway, turnId } from '../host-lookup.ts';
 import { runInquiryMiddleware, runReplyMiddleware } from '../inbound/middleware.ts';
 import { otherWorkspaces } from '../opening/other-workspaces.ts';
@@ -88,11 +90,11 @@ export class ActiveTurn {
     const { loop, background, services } = this.#deps;
     const { state } = loop;
     const { call, dispatched, told = [] } = turnOf(state, this.#initial.n) ?? {};
-    if (this.#phase !== 'running' || !call || !dispatched || call.panel || call.describes) return;
+    if (this.#phase !== 'running' || !call || !dispatched || call.panel || call.describes || call.judges) return;
     if (!seatOf(state, call.seat)?.steerable || (services.drain.active && !withDenial)) return;
-    if (state.floor.paused || state.tasks.length > 0) return;
+    if (state.floor.paused || tasksBefore(state, call).length > 0) return;
     const writers = runningFlow(state)
-      ? state.floor.interjections.map(({ person }) => person)
+      ? state.floor.interjections.flatMap(({ entry, person }) => (entry > dispatched.upTo ? person : []))
       : state.floor.queue
           .flatMap((item) =>
             item.kind === 'call' && item.seat === call.seat && item.by === 'person' ? askersOf(item) : [],
@@ -103,7 +105,7 @@ export class ActiveTurn {
     this.#phase = 'steering';
     const send = async (): Promise<void> => {
       const range = { after: dispatched.upTo, entries: Infinity, characters: Infinity };
-      const entries = (await loop.entries(state.entries, range)).filter(({ n }) => !told.includes(n));
+      const entries = readableIn(call, await loop.entries(state.entries, range)).filter(({ n }) => !told.includes(n));
       // Only a prompt can carry an image.
       if (entries.some(({ files }) => files?.some(({ image }) => image))) return;
       const text = buildSteering(entries);
@@ -170,7 +172,7 @@ export class ActiveTurn {
     switch (event.type) {
       case 'text':
         this.#tracker.onText();
-        if (call.describes) return;
+        if (call.describes || call.judges) return;
         return this.#onOutput(event.replaces ? event.text : this.#text + event.text);
       case 'tool':
         this.#tracker.onTool();
@@ -298,7 +300,7 @@ export class ActiveTurn {
   #warmNext(state: RoomState, speaker: Seat, { notes }: PromptExtras): void {
     const next = state.floor.queue.find((item) => item.kind === 'call' && !item.panel && item.seat !== speaker.name);
     const seat = next && seatOf(state, next.seat);
-    if (!seat || next.kind !== 'call' || this.#initial.call.panel) return;
+    if (!seat || next.kind !== 'call' || this.#initial.call.panel || next.attempt !== undefined) return;
     this.#host?.warm({
       ...requestFor(state, seat),
       rules: rulesOf(state, { call: next, access: seat.access }, { notes }),
@@ -308,7 +310,7 @@ export class ActiveTurn {
 
 export function requestFor(state: RoomState, { name, agent, access, command, protection, picked }: Seat): SeatRequest {
   return {
-    ...roomFolderOf(state),
+    ...roomFolderOf(state, folderOf(state, name)),
     seat: name,
     agent,
     model: picked,

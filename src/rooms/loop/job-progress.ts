@@ -1,6 +1,7 @@
 import { isChecking, isRunning } from '../../router/activity.ts';
 import { isAtWork } from '../../router/jobs/job.ts';
 import { type Activity, activityWords, progressOf } from '../../router/jobs/progress.ts';
+import { openRace } from '../../router/race/state.ts';
 import type { OutboxItem, RoomState } from '../../router/state.ts';
 import { UNTIL_RESTART } from '../../router/text/card.ts';
 import { duration, joinWithDots } from '../../router/text/format.ts';
@@ -74,6 +75,7 @@ export class JobProgress {
       post,
       state.job?.notes.at(-1),
       activityWords(state),
+      state.race?.attempts.map(({ stage }) => stage.kind),
       turns.map((turn) => turn.signature),
     ]);
     const draw = (): Activity => {
@@ -106,6 +108,7 @@ function subjectOf(state: RoomState): string | undefined {
   const { job, turns, tasks } = state;
   if (!isAtWork(state) || turns.some(({ progress }) => progress !== undefined)) return undefined;
   if (job?.progress !== undefined) return `post ${job.progress}`;
+  if (openRace(state)) return 'race';
   if (turns.length > 0) return `turn ${state.turnsBegun}`;
   const task = tasks.find(({ op }) => op === 'check' || op === 'prepare');
   return task && `task ${task.id}`;

@@ -6,6 +6,7 @@ import type { FileResult, Input } from '../../router/inputs.ts';
 import type { FileCopy } from '../../router/model/file-copies.ts';
 import type { TaskResult, WorkspaceTask } from '../../router/model/workspace-state.ts';
 import { isHostAllowed } from '../../router/questions/permissions.ts';
+import { attemptOfTask, isRaceTask, RACE_WORK } from '../../router/race/tasks.ts';
 import type { Task } from '../../router/state.ts';
 import { waitsForHandback } from '../../router/takeover/state.ts';
 import { hostOf } from '../host-lookup.ts';
@@ -16,6 +17,7 @@ import { postReview } from '../pull-requests/post-review.ts';
 import { findDefaultBranch, findOver, openPullRequest } from '../pull-requests/sending-tasks.ts';
 import { runTakeover } from '../takeover/run-takeover.ts';
 import { findWorker } from './find-worker.ts';
+import { runRaceTask } from './race-tasks.ts';
 import type { RoomDeps } from './room-deps.ts';
 import { runWorkspaceTask } from './workspace-tasks.ts';
 
@@ -31,15 +33,20 @@ const SLOW_TASKS: Task['op'][] = [
   'review',
   'write',
   'takeover',
+  'show-attempts',
+  ...RACE_WORK,
 ];
 
-const LANES = ['check', 'redact', 'review', 'remember', 'takeover', 'rest'] as const;
-type Lane = (typeof LANES)[number];
+const OWN_LANE: Task['op'][] = ['check', 'redact', 'review', 'remember', 'takeover', 'show-attempts'];
 
-/** Runs a room's tasks one at a time, with a check, a redaction, a review and a note beside them. A task that a restart cut off runs again. */
+function laneOf(task: Task): string {
+  return String(attemptOfTask(task) ?? OWN_LANE.find((op) => op === task.op) ?? 'rest');
+}
+
+/** Runs a room's tasks one at a time in each lane. Each attempt of a race has a lane. A task that a restart cut off runs again. */
 export class TaskRunner {
   readonly #deps: RoomDeps;
-  readonly #running = new Map<Lane, { task: Task; cancel: AbortController }>();
+  readonly #running = new Map<string, { task: Task; cancel: AbortController }>();
   #halted = false;
 
   constructor(deps: RoomDeps) {
@@ -57,8 +64,8 @@ export class TaskRunner {
       tasks.some((task) => task.id === id) && !(this.#halted && SLOW_TASKS.includes(op));
     for (const { task, cancel } of this.#running.values()) if (!isWanted(task)) cancel.abort();
     const runnable = tasks.filter((task) => !waitsForHandback(loop.state, task));
-    for (const lane of LANES) {
-      const task = runnable.find(({ op }) => (LANES.find((own) => own === op) ?? 'rest') === lane);
+    for (const lane of new Set(runnable.map(laneOf))) {
+      const task = runnable.find((each) => laneOf(each) === lane);
       const away = work.away && lane !== 'redact' && lane !== 'review' && lane !== 'remember';
       if (!task || !isWanted(task) || away || this.#running.has(lane) || sender.closing.aborted) continue;
       // A set-up can take minutes, and its turn waits for the next start anyway.
@@ -114,6 +121,7 @@ export class TaskRunner {
     const over = task.op === 'push' && (await findOver(deps, task, signal));
     if (over) return { ...task, over };
     const ask = (host: string): Promise<boolean> => this.#askForHost(task, host, signal);
+    if (isRaceTask(task)) return runRaceTask(deps, task, signal, ask);
     const result = await runWorkspaceTask(deps.services, deps.loop.state, task, signal, ask);
     return result.op === 'offer' ? { ...result, defaultBranch: await findDefaultBranch(deps, signal) } : result;
   }

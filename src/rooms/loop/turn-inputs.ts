@@ -6,9 +6,11 @@ import type { CommitStyle, TextRequest } from '../../router/commit-text/commit-t
 import { COMMIT_INPUT, DIFF_INPUT, runningFlow } from '../../router/flows/flow.ts';
 import type { StepInput } from '../../router/flows/step-prompt.ts';
 import type { FolderStatus } from '../../router/inputs.ts';
+import { JUDGED_BYTES } from '../../router/race/judge-prompt.ts';
 import { memoryOf, type RoomState, type Turn } from '../../router/state.ts';
 import { isHash, parseTarget, splitRange } from '../../router/targets/parse-target.ts';
 import { type ShownCommits, shownCommitsOf } from '../../router/targets/review-target.ts';
+import { pathWords } from '../../router/text/format-changes.ts';
 import type { PromptExtras } from '../../router/text/prompt.ts';
 import { roomFolderOf } from '../opening/room-setup.ts';
 import { findOwnEdits } from './find-own-edits.ts';
@@ -22,15 +24,15 @@ export async function readTurnInputs(
   { call }: Turn,
 ): Promise<TurnInputs> {
   if (!work) return {};
-  const roomFolder = roomFolderOf(state);
-  const git = state.work.checkout?.git === true;
-  const found: TurnInputs = git
-    ? await readVersion(work, roomFolder, memoryOf(state, call.seat).version ?? state.work.base)
-    : {};
+  const roomFolder = roomFolderOf(state, call.attempt);
+  const git = call.attempt !== undefined || state.work.checkout?.git === true;
+  const base = call.attempt === undefined ? state.work.base : state.race?.before.base;
+  const found: TurnInputs = git ? await readVersion(work, roomFolder, memoryOf(state, call.seat).version ?? base) : {};
   if (found.missing) return found;
-  if (found.version) Object.assign(found, await findOwnEdits(work, state, { scanned: true }));
+  if (found.version && call.attempt === undefined)
+    Object.assign(found, await findOwnEdits(work, state, { scanned: true }));
   if (call.describes) return { ...found, style: await readStyle(work, roomFolder, call.describes) };
-  const running = call.step ? runningFlow(state) : undefined;
+  const running = call.step || call.judges ? runningFlow(state) : undefined;
   const inputs: StepInput[] = [];
   for (const name of running?.step.inputs ?? []) {
     if (name !== DIFF_INPUT && name !== COMMIT_INPUT) inputs.push({ name, text: await work.read(roomFolder, name) });
@@ -45,7 +47,21 @@ export async function readTurnInputs(
       });
     }
   }
-  return { ...found, inputs };
+  return { ...found, inputs, ...(call.judges && { patches: await readPatches(work, state) }) };
+}
+
+/** The diffs that the judge is to rank, each with an equal share of its prompt. */
+function readPatches(work: WorkspaceOps, state: RoomState): Promise<string[]> {
+  const order = state.race?.stage.kind === 'judging' ? state.race.stage.order : [];
+  return Promise.all(
+    order.map(async (attempt) => {
+      const { patch, cut } = await work.attemptPatch(
+        roomFolderOf(state, attempt),
+        Math.floor(JUDGED_BYTES / order.length),
+      );
+      return cut ? `${patch}\n(Too long to give whole. It leaves out ${pathWords(cut)}.)` : patch;
+    }),
+  );
 }
 
 /** A room of format 1 has no stored target. It has the commits that it first read, or else only its topic. */

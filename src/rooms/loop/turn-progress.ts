@@ -2,6 +2,7 @@ import type { LiveTurn } from '../../platforms/platform.ts';
 import { awaitsAnswer } from '../../router/activity.ts';
 import type { Activity } from '../../router/jobs/progress.ts';
 import type { ChecklistItem } from '../../router/model/agent.ts';
+import { attemptOf } from '../../router/race/state.ts';
 import { seatOf, type Turn, turnOf } from '../../router/state.ts';
 import { checklistWords, shortChecklist } from '../../router/text/checklist.ts';
 import { duration, joinWithDots, usageWords } from '../../router/text/format.ts';
@@ -29,7 +30,7 @@ export class TurnProgress {
     this.#deps = deps;
     this.#turn = turn;
     // Several turns at once cannot share one stream.
-    this.#streams = deps.sender.platform.stream !== undefined && !turn.call.panel;
+    this.#streams = deps.sender.platform.stream !== undefined && !turn.call.panel && turn.call.attempt === undefined;
   }
 
   /** Shows new output. `text` is all that has been written so far, and `tool` is the tool that has started since. */
@@ -97,7 +98,10 @@ export class TurnProgress {
     if (!dispatched) return this.waiting;
     if (loop.state.requests.some(({ turn }) => turn === n)) return 'is waiting for an approval';
     if (awaitsAnswer(loop.state, n)) return 'is waiting for an answer';
-    return this.waiting ?? (this.#turn.call.describes ? 'is describing the change' : 'is working');
+    const { describes, judges, attempt } = this.#turn.call;
+    if (judges) return this.waiting ?? 'is ranking the attempts';
+    if (attemptOf(loop.state, attempt)?.sentBack) return this.waiting ?? 'failed the check, and is mending that';
+    return this.waiting ?? (describes ? 'is describing the change' : 'is working');
   }
 
   #draw({ call, startedAt, usage }: Turn, activity: string): Activity {
@@ -107,7 +111,10 @@ export class TurnProgress {
     const line = joinWithDots(`${call.seat} ${activity}`, elapsed, usage && usageWords(usage), using);
     return {
       text: [line, checklistWords(this.#checklist, this.#deps.loop.state.turns.length)].filter(Boolean).join('\n'),
-      ...(text !== '' && { code: text.length > TAIL_LENGTH ? `…${text.slice(-TAIL_LENGTH).toWellFormed()}` : text }),
+      ...(text !== '' &&
+        call.attempt === undefined && {
+          code: text.length > TAIL_LENGTH ? `…${text.slice(-TAIL_LENGTH).toWellFormed()}` : text,
+        }),
     };
   }
 

@@ -1,7 +1,7 @@
 import type { RoomEvent } from '../../router/events.ts';
 import type { QuestionAnswer } from '../../router/model/inquiry.ts';
 import { type Seat, seatOf, turnOf } from '../../router/state.ts';
-import { hostOf, turnId } from '../host-lookup.ts';
+import { hostOf, releaseAll, turnId } from '../host-lookup.ts';
 import { ActiveTurn } from './active-turn.ts';
 import type { RoomDeps } from './room-deps.ts';
 import type { TurnProgress } from './turn-progress.ts';
@@ -45,10 +45,10 @@ export class TurnRunner {
     for (const n of this.#active.keys()) if (!turnOf(state, n)) this.#cancel(n, deletion);
     for (const event of events) this.#onEvent(event);
     for (const { name, agent } of this.#seats) {
-      if (seatOf(state, name)?.agent !== agent) background.add(hostOf(services, state).release(state.id, name));
+      if (seatOf(state, name)?.agent !== agent) background.add(releaseAll(hostOf(services, state), state, name));
     }
     this.#seats = state.seats;
-    if (state.floor.idle && !this.#idle) background.add(hostOf(services, state).release(state.id));
+    if (state.floor.idle && !this.#idle) background.add(releaseAll(hostOf(services, state), state));
     this.#idle = state.floor.idle;
     if (this.#halted) return;
     for (const turn of state.turns) {
@@ -97,7 +97,7 @@ export class TurnRunner {
       const answers =
         answer.kind === 'answered' ? answer.answers.map(({ picked, text }) => ({ picked, text })) : undefined;
       this.#answer(turn, id, reason === undefined, reason, answers);
-    } else if (event.type === 'ended') background.add(hostOf(services, state).release(state.id));
+    } else if (event.type === 'ended') background.add(releaseAll(hostOf(services, state), state));
   }
 
   #answer(turn: number, id: string, allow: boolean, reason?: string, answers?: QuestionAnswer[]): void {

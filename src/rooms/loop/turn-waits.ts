@@ -1,6 +1,7 @@
 import { sleep } from '../../base/clock.ts';
 import type { Host } from '../../hosts/host.ts';
 import type { Input } from '../../router/inputs.ts';
+import { tasksBefore } from '../../router/race/tasks.ts';
 import { mayWrite, seatOf, type Task, type Turn, turnOf } from '../../router/state.ts';
 import type { PromptExtras } from '../../router/text/prompt.ts';
 import { turnId } from '../host-lookup.ts';
@@ -55,12 +56,13 @@ export async function waitToStart(deps: RoomDeps, turn: Turn, options: WaitOptio
     if (seat && ms > 0) services.feed.emit({ type: 'paced', agent: seat.agent, ms });
   });
   let extras: PromptExtras = {};
+  const nextTask = (): Task | undefined => tasksBefore(loop.state, call)[0];
   // More tasks may come meanwhile, or the worker may go, and the room then does not dispatch the turn.
   while (!signal.aborted && !turnOf(loop.state, n)?.dispatched) {
-    for (let [task] = loop.state.tasks; task && !signal.aborted; [task] = loop.state.tasks) {
+    for (let task = nextTask(); task && !signal.aborted; task = nextTask()) {
       const { id, op } = task;
       await wait(WAITING_FOR_TASK[op] ?? 'is waiting for files', () =>
-        loop.waitUntil(({ tasks }) => tasks[0]?.id !== id, signal),
+        loop.waitUntil(() => nextTask()?.id !== id, signal),
       );
     }
     await wait('is waiting for its worker', () => loop.waitUntil(({ work }) => !work.away, signal));
@@ -72,10 +74,10 @@ export async function waitToStart(deps: RoomDeps, turn: Turn, options: WaitOptio
     if (signal.aborted) break;
     const host = options.host();
     await wait(HOST_IS_FULL, () => host.reserve(turnId(loop.state, n)));
-    if (signal.aborted || loop.state.tasks.length > 0) continue;
-    const { changes, inputs, style, ...status } = await readTurnInputs(host.work, loop.state, turn);
+    if (signal.aborted || nextTask()) continue;
+    const { changes, inputs, patches, style, ...status } = await readTurnInputs(host.work, loop.state, turn);
     const memory = await readTurnNotes(deps);
-    extras = { changes, inputs, style, notes: memory.notes };
+    extras = { changes, inputs, patches, style, notes: memory.notes };
     // Asked only as the room decides, since a drain may begin until then. It then aborts this wait.
     const ready = (): Input =>
       services.drain.active ? { type: 'tick' } : { type: 'ready', turn: n, memory, ...status };

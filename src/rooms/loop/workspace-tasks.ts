@@ -7,6 +7,7 @@ import type { AskHost } from '../../process/sandbox/sandbox.ts';
 import type { FileCopy } from '../../router/model/file-copies.ts';
 import type { GitStatus } from '../../router/model/workspace.ts';
 import type { TaskResult, WorkspaceTask } from '../../router/model/workspace-state.ts';
+import type { RaceOp } from '../../router/race/tasks.ts';
 import type { RoomState } from '../../router/state.ts';
 import { hasPreCommitHook } from '../../router/workspace/check-command.ts';
 import { hostOf } from '../host-lookup.ts';
@@ -18,7 +19,7 @@ import { findOwnEdits } from './find-own-edits.ts';
 export async function runWorkspaceTask(
   services: Services,
   state: RoomState,
-  task: Exclude<WorkspaceTask, { op: 'place' | 'open' | 'review' }>,
+  task: Exclude<WorkspaceTask, { op: 'place' | 'open' | 'review' | RaceOp }>,
   signal: AbortSignal,
   ask: AskHost,
 ): Promise<TaskResult> {
@@ -58,14 +59,8 @@ export async function runWorkspaceTask(
       // The check can run without a version, but its result then applies to none.
       const seen = state.work.checkout?.git ? await work.look(roomFolder).catch(ignoreUnlessFolderIsGone) : undefined;
       const edits = await editsSoFar(seen !== undefined);
-      const hasHook = hasPreCommitHook(state);
-      // The hook goes first, as it may change files.
-      const hook = hasHook ? await work.preCommit(roomFolder, signal, ask, task.unasked) : undefined;
-      const done = { ...task, ...edits, version: hook?.version ?? seen?.version, fixed: hook?.fixed };
-      if (task.hookOnly || (hasHook && state.settings.check === undefined)) return { ...done, result: hook };
-      if (hook?.passed === false)
-        return { ...done, result: { ...hook, how: `stopped at the repository's pre-commit hook, which ${hook.how}` } };
-      return { ...done, result: await work.check(roomFolder, signal, ask, task.unasked) };
+      const checked = await runCheck(work, state, roomFolder, task, signal, ask);
+      return { ...task, ...edits, ...checked, version: checked.version ?? seen?.version };
     }
     case 'write':
       return { ...task, written: await work.write(roomFolder, task.path, task.text, task.by?.turn) };
@@ -86,6 +81,24 @@ export async function runWorkspaceTask(
       await host.release(roomFolder.room);
       return { ...task, ...(await work.finish(roomFolder)) };
   }
+}
+
+/** Runs the pre-commit hook, and then the check. It returns a version only if the hook, which may change files, has run. */
+export async function runCheck(
+  work: WorkspaceOps,
+  state: RoomState,
+  folder: RoomFolder,
+  { unasked, hookOnly }: Pick<WorkspaceTask<'check'>, 'unasked' | 'hookOnly'>,
+  signal: AbortSignal,
+  ask: AskHost,
+): Promise<Pick<TaskResult<'check'>, 'result' | 'version' | 'fixed'>> {
+  const hasHook = hasPreCommitHook(state);
+  const hook = hasHook ? await work.preCommit(folder, signal, ask, unasked) : undefined;
+  const done = { version: hook?.version, fixed: hook?.fixed };
+  if (hookOnly || (hasHook && state.settings.check === undefined)) return { ...done, result: hook };
+  if (hook?.passed === false)
+    return { ...done, result: { ...hook, how: `stopped at the repository's pre-commit hook, which ${hook.how}` } };
+  return { ...done, result: await work.check(folder, signal, ask, unasked) };
 }
 
 function ignoreUnlessFolderIsGone(error: unknown): undefined {

@@ -16,6 +16,8 @@ import {
 } from '../../router/model/settings.ts';
 import { TINTS } from '../../router/model/views.ts';
 import type { WorkspaceProfile } from '../../router/model/workspace.ts';
+import { folderId } from '../../router/race/folders.ts';
+import { folderOf } from '../../router/race/state.ts';
 import type { RoomChoices, RoomState, Seat } from '../../router/state.ts';
 import { names } from '../../router/text/format.ts';
 import { fold } from '../../router/text/names.ts';
@@ -168,10 +170,11 @@ export function freeTint(usual: number, others: Seat[]): number {
   return tints.find((tint) => !others.some((other) => other.tint === tint)) ?? usual % TINTS;
 }
 
-export function roomFolderOf(state: RoomState): RoomFolder {
+/** The folder that the room is in, or that of an attempt of its races. */
+export function roomFolderOf(state: RoomState, attempt = folderOf(state)): RoomFolder {
   const { workspace, folder, worktree } = state.settings;
   const start = startPointOf(state);
-  return { room: state.id, workspace, folder, worktree, ...(start && { start }) };
+  return { room: folderId(state.id, attempt), workspace, folder, worktree, ...(start && { start }) };
 }
 
 /** Merges the layers of room options, from the weakest to the strongest. */

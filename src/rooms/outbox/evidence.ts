@@ -55,7 +55,9 @@ async function readReplies(
   const entries = await loop.entries(upTo, { after: 0, entries: RECENT_ENTRIES, characters: Infinity });
   const lastOf = (seat: string): Entry[] =>
     entries
-      .filter(({ from, name, cutOff, aside }) => from === 'agent' && name === seat && !cutOff && !aside)
+      .filter(
+        ({ from, name, cutOff, aside, attempt }) => from === 'agent' && name === seat && !cutOff && !aside && !attempt,
+      )
       .slice(-seats.filter((each) => each === seat).length);
   return [...new Set(seats)]
     .flatMap(lastOf)

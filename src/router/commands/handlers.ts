@@ -5,6 +5,7 @@ import type { RoomCommand } from '../inputs.ts';
 import { endRoom, reopen, stop } from '../lifecycle.ts';
 import type { Person, Place } from '../model/chat.ts';
 import { skipQuestion } from '../questions/answers.ts';
+import { onCommandInRace } from '../race/commands.ts';
 import type { Seat } from '../state.ts';
 import { onCommandInTakeover } from '../takeover/commands.ts';
 import { accessWords, names, quoted } from '../text/format.ts';
@@ -27,7 +28,7 @@ export function onCommand(draft: Draft, command: RoomCommand, by: Person, place:
     if (command.name === 'resume') return reopen(draft, by);
     return draft.replyPrivately('That room has ended, so nothing changed.', [draft.button('Resume', 'resume')]);
   }
-  if (onCommandInTakeover(draft, command, by, place)) return;
+  if (onCommandInTakeover(draft, command, by, place) || onCommandInRace(draft, command, by, place)) return;
   switch (command.name) {
     case 'status':
       draft.privateReply = statusOf(draft.state);
@@ -125,7 +126,7 @@ function remove(draft: Draft, name: string, by: Person, place: Place): void {
   if (!seat) return draft.replyPrivately(`No agent here is called ${quoted(name)}. This room has ${names(seats)}.`);
   if (seats.length === 1)
     return draft.replyPrivately(`${seat.name} is the only agent here. Add another first, or type \`/end\`.`);
-  if (runningFlow(draft.state)?.flow.steps.some((step) => step.seats.includes(seat.name)))
+  if (runningFlow(draft.state)?.flow.steps.some((step) => [...step.seats, step.race?.judge].includes(seat.name)))
     return draft.replyPrivately(`${seat.name} has a part in the flow, so it stays until that has ended.`);
   const what = `${by.name} removed ${seat.name}`;
   for (const turn of turns) if (turn.call.seat === seat.name) endTurn(draft, turn, { outcome: 'stopped' });

@@ -4,6 +4,8 @@ import { gapWords, shortListWords, tallyWords } from '../findings/words.ts';
 import { button } from '../model/buttons.ts';
 import { type BotMessage, LONGEST_PRIVATE_CODE } from '../model/views.ts';
 import { openQuestions } from '../questions/open-questions.ts';
+import { openRace } from '../race/state.ts';
+import { restingLines } from '../race/words.ts';
 import type { PostedQuestion, RoomState } from '../state.ts';
 import { cardOf } from '../text/card.ts';
 import { cost, count, joinWithDots, tokenBreakdown, tokensIn, total } from '../text/format.ts';
@@ -27,6 +29,8 @@ export function statusOf(state: RoomState): BotMessage {
     .sort((a, b) => a.post - b.post)
     .map((question) => inPrivate(state, question));
   const { title = '' } = card;
+  const race = openRace(state);
+  if (race && race.post === undefined) lines.push(...restingLines(state, race));
   const findings = findingsOf(state);
   if (findings) lines.push(tallyWords(findings), ...gapWords(findings));
   const code = findings && shortListWords(findings);

@@ -1,4 +1,5 @@
 import type { Access } from '../model/agent.ts';
+import { pickedAttempt } from '../race/state.ts';
 import type { Origin, RoomState } from '../state.ts';
 import { count } from '../text/format.ts';
 
@@ -100,9 +101,12 @@ export interface RunningFlow {
 }
 
 /** The room's flow and where it stands, while it has not ended. */
-export function runningFlow({ choices: { flow }, flow: progress }: RoomState): RunningFlow | undefined {
-  const step = progress && !progress.outcome ? flow?.steps[progress.step] : undefined;
-  if (!flow || !progress || !step) return undefined;
+export function runningFlow({ choices: { flow }, flow: progress, race }: RoomState): RunningFlow | undefined {
+  const written = progress && !progress.outcome ? flow?.steps[progress.step] : undefined;
+  if (!flow || !progress || !written) return undefined;
+  // Once a race has a pick, its step is the author's alone, should the flow come back to it.
+  const author = race?.step === progress.step ? pickedAttempt({ race })?.seat : undefined;
+  const step = author === undefined ? written : { ...written, seats: [author], race: undefined };
   const loop = flow.loops.find(({ first, last }) => first <= progress.step && progress.step <= last);
   const bare = isAskingVerdict(progress) && { ...step, prompt: '', inputs: [], output: undefined };
   return { flow, progress, step: bare || step, loop };

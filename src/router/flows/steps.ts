@@ -7,6 +7,9 @@ import { addNote, beginJob, changeJob, endJob } from '../jobs/job.ts';
 import { stricter } from '../model/agent.ts';
 import type { Person, Place } from '../model/chat.ts';
 import { hasChanged, hasPassed, type WorkspaceTask } from '../model/workspace-state.ts';
+import { beginRace } from '../race/begin.ts';
+import { openRace, pickedAttempt } from '../race/state.ts';
+import { flagWords } from '../race/words.ts';
 import { type Call, seatOf } from '../state.ts';
 import { count, total } from '../text/format.ts';
 import { checkWords, pathWords } from '../text/format-changes.ts';
@@ -30,7 +33,10 @@ import {
 /** Moves a flow on by one phase, while nothing else is going on. Returns false when it has to wait. */
 export function advanceFlow(draft: Draft, running: RunningFlow): boolean {
   const { flow, progress, step } = running;
-  if (progress.gate || prepareFolder(draft)) return false;
+  if (progress.gate || openRace(draft.state)) return false;
+  // A new room's first attempts need not wait for a set-up that each of them runs too.
+  const mayFork = step.race && progress.phase === 'begin' && !draft.state.work.checkout;
+  if (!mayFork && prepareFolder(draft)) return false;
   if (progress.phase === 'begin') return begin(draft, running);
   if (progress.phase === 'work') return endWork(draft, running);
   if ((step.gate || progress.step === flow.steps.length - 1) && startCheck(draft, progress)) return false;
@@ -46,10 +52,13 @@ export function nextStep(draft: Draft, running: RunningFlow): void {
   const checked = checkWords(draft.state.work, draft.state.settings.check);
   const unchanged = changedNothing(draft, running);
   const findings = findingsOf(draft.state);
+  const picked = pickedAttempt(draft.state);
+  const flag = picked && flagWords(picked, true);
   const warnings = [
     ...(unchanged ? [`It changed no file${flow.steps.some(isWrittenFromReply) ? ' but its own outputs' : ''}.`] : []),
     ...loopCapWords(flow, progress),
     ...(checked && !hasPassed(draft.state.work) ? [`Mind: ${checked}.`] : []),
+    ...(flag ? [`Mind: ${picked.seat}'s attempt ${flag}.`] : []),
     ...(findings ? [tallyWords(findings), ...gapWords(findings)] : []),
   ];
   // A gate on the last step has just shown the list.
@@ -115,7 +124,7 @@ export function isMidStep(draft: Draft): boolean {
   const { turns, floor } = draft.state;
   const failed = failedHold(draft.state)?.calls ?? [];
   const waiting = [...turns.map(({ call }) => call), ...failed, ...parkedCalls(draft.state), ...floor.queue];
-  if (floor.hold?.kind === 'flow' && floor.hold.redo) return true;
+  if ((floor.hold?.kind === 'flow' && floor.hold.redo) || openRace(draft.state)) return true;
   return waiting.some((item) => item.kind === 'call' && item.step);
 }
 
@@ -173,7 +182,8 @@ function begin(draft: Draft, running: RunningFlow): boolean {
     }
     return true;
   }
-  queueStep(draft, running, step.seats, `which is for ${step.seats.join(', ')}`);
+  if (step.race) beginRace(draft, running);
+  else queueStep(draft, running, step.seats, `which is for ${step.seats.join(', ')}`);
   return false;
 }
 

@@ -4,6 +4,7 @@ import { runningFlow } from '../flows/flow.ts';
 import type { Person, Place } from '../model/chat.ts';
 import type { Job, Note } from '../model/job.ts';
 import { notice } from '../model/views.ts';
+import { awaitsPick } from '../race/state.ts';
 import type { Call, Origin, RoomState } from '../state.ts';
 import { askersOf } from '../turns/queue.ts';
 
@@ -12,8 +13,7 @@ const LONGEST_NOTES = 800;
 
 /** Whether the job goes on by itself, and so can be stopped. */
 export function isAtWork(state: RoomState): boolean {
-  const { job, floor, flow } = state;
-  return job !== undefined && (isRunning(state) || !(floor.hold || floor.paused || flow?.gate));
+  return state.job !== undefined && (isRunning(state) || !waitsForPerson(state));
 }
 
 /** Begins a job if work is under way, and adds whoever asked for the running turns to its owners. */
@@ -99,9 +99,13 @@ function exists({ shown, outbox }: RoomState, post: number): boolean {
 }
 
 function workUnderWay(state: RoomState): Origin | undefined {
-  const { open, turns, tasks, floor, flow } = state;
+  const { open, turns, tasks } = state;
   if (!open) return undefined;
-  const flowGoesOn = !(floor.hold || floor.paused || flow?.gate);
   const check = tasks.find((task) => task.op === 'check');
-  return turns[0]?.call ?? check ?? (flowGoesOn ? runningFlow(state)?.progress : undefined);
+  return turns[0]?.call ?? check ?? (waitsForPerson(state) ? undefined : runningFlow(state)?.progress);
+}
+
+function waitsForPerson(state: RoomState): boolean {
+  const { floor, flow } = state;
+  return floor.hold !== undefined || floor.paused || flow?.gate !== undefined || awaitsPick(state);
 }

@@ -4,6 +4,9 @@ import { runningFlow, stepWords } from '../flows/flow.ts';
 import { button } from '../model/buttons.ts';
 import type { BotMessage } from '../model/views.ts';
 import { openQuestions } from '../questions/open-questions.ts';
+import { buttonsWhileRacing } from '../race/question.ts';
+import { openRace } from '../race/state.ts';
+import { restingLines } from '../race/words.ts';
 import { REMOVAL_TASKS, type RoomState } from '../state.ts';
 import { fingerprint } from '../text/card.ts';
 import { changeJob, endJob, hasNotes, isAtWork, trackJob } from './job.ts';
@@ -40,24 +43,28 @@ export function progressOf(state: RoomState, post: number, activity?: Activity):
   const { notes = [] } = state.job ?? {};
   const running = runningFlow(state);
   const atWork = isAtWork(state);
+  const race = openRace(state);
+  const stop = button('Stop', { verb: 'cancel', room: state.id, ref: post });
   const { text, code = notes.at(-1)?.code } = (atWork && activity) || { text: activityWords(state) };
   return {
     kind: 'progress',
     ...(running && { title: `Flow ${running.flow.name}, ${stepWords(running)}` }),
-    text: [...notes.map((note) => note.text), text].join('\n'),
+    text: [...notes.map((note) => note.text), ...(race ? restingLines(state, race) : []), text]
+      .filter(Boolean)
+      .join('\n'),
     ...(code && { code }),
-    ...(atWork && { buttons: [button('Stop', { verb: 'cancel', room: state.id, ref: post })] }),
+    ...(atWork && { buttons: [...buttonsWhileRacing(state, post), stop] }),
   };
 }
 
 export function activityWords(state: RoomState): string {
   if (!isAtWork(state)) {
     const [question] = openQuestions(state);
-    return question?.words?.(state) ?? (state.floor.paused ? 'Paused' : 'Waiting for an answer');
+    return question?.words?.(state) || (state.floor.paused ? 'Paused' : 'Waiting for an answer');
   }
   if (state.work.away) return `Waiting for worker ${state.work.worker}, which is not answering`;
   if (isChecking(state)) return 'Running the check';
-  return state.turns.map(({ call }) => `${call.seat} is working`).join('\n') || 'Working';
+  return state.turns.map(({ call }) => `${call.seat} is working`).join('\n') || (openRace(state) ? '' : 'Working');
 }
 
 /** Whether the work has come to a halt short of its end. A pause, or a question that only asks leave to go on, is part of the job. */

@@ -3,6 +3,7 @@ import { runningFlow } from '../flows/flow.ts';
 import { closeGate } from '../flows/gates.ts';
 import { holdFlow, isMidStep } from '../flows/steps.ts';
 import { forgetDeleted } from '../questions/parked-turns.ts';
+import { closeRace } from '../race/question.ts';
 import { type Entry, type RoomState, seatOf, type Task } from '../state.ts';
 import { clearFloor, endTurn, releaseHold, requeue } from '../turns/floor.ts';
 import { withoutEntries } from '../turns/queue.ts';
@@ -29,6 +30,7 @@ export function onDeleted(draft: Draft, { n: entry, name, text }: Entry): void {
     const redo = isMidStep(draft);
     clearFloor(draft, 'the message was deleted');
     closeGate(draft, 'the message was deleted');
+    closeRace(draft, 'the message was deleted');
     const problem = 'The message that gave the flow its target was deleted. Write what it is to do, or end it.';
     holdFlow(draft, problem, { redo });
   }

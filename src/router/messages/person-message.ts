@@ -8,6 +8,7 @@ import { endRoom, stop } from '../lifecycle.ts';
 import type { Click } from '../model/buttons.ts';
 import { type ContextMessage, isOutsider, type Message } from '../model/chat.ts';
 import { findAnswer, onTypedAnswer, remindOfInquiry } from '../questions/typed-answers.ts';
+import { awaitsPick } from '../race/state.ts';
 import {
   type Call,
   type Entry,
@@ -132,6 +133,10 @@ function onFlowMessage(draft: Draft, message: Message, context: ContextMessage[]
     draft.changeFloor({ interjections: [...interjections, { entry, person: author.id }] });
   if (hold?.kind === 'cap') releaseHold(draft, `${author.name} gave a new direction`);
   else if (hold?.kind === 'check' && hold.failing) returnCheckToAuthor(draft, hold, author);
+  else if (awaitsPick(draft.state))
+    draft.replyPrivately(
+      'That wakes nobody, as no attempt is picked yet. Pick one, then write what its author is to change.',
+    );
   else if (!retryHeld(draft, author)) noteAtGate(draft, running, message);
 }
 

@@ -22,6 +22,8 @@ const MORE_PROSE: Partial<Record<RoomEvent['type'], string[]>> = {
   inquired: ['label', 'description', 'header', 'intro'],
   owed: ['label'],
   work: ['message', 'summary'],
+  race: ['message', 'summary'],
+  attempt: ['message', 'summary'],
   task: ['message', 'summary'],
 };
 

@@ -5,6 +5,7 @@ import type { Findings } from '../findings/finding.ts';
 import type { Gate } from '../flows/flow.ts';
 import type { Plan, Proposal, Sending } from '../pull-requests/goal.ts';
 import type { ReviewText } from '../pull-requests/review-text.ts';
+import type { RaceTaskTypes } from '../race/tasks.ts';
 import type { Origin, Seat } from '../state.ts';
 import type { Access } from './agent.ts';
 import type { Person, Place } from './chat.ts';
@@ -33,6 +34,8 @@ export interface WorkspaceState {
   missing?: string;
   /** People have been asked whether to wait for the worker. `post` is that question, while it is open. */
   stranded?: { post?: number };
+  /** The attempt of a race whose folder the room has gone on in. */
+  attempt?: number;
   checkout?: Checkout;
   /** False again once the room has ended, as its worktree may be gone. */
   prepared?: boolean;
@@ -124,13 +127,16 @@ export interface Askers {
   describes?: true;
 }
 
+/** A turn that may have changed files. */
+export type Author = { turn: number; seat: string; access: Access } & Askers;
+
 /** Each task on the room's folder: its fields, and what it returns on success. */
-interface TaskTypes {
+interface TaskTypes extends RaceTaskTypes {
   /** Finds a worker, and returns the room's settings and seats as they are there. With none, the room runs with the bot. */
   place: [object, { worker?: string; settings: Settings; seats: Seat[] }];
   prepare: [object, Prepared];
   checkpoint: [
-    { turn: number; seat: string; access: Access; place: Place; before: string; finished: boolean } & Askers,
+    Author & { place: Place; before: string; finished: boolean },
     { version: string; changes?: Changes; unsure?: boolean },
   ];
   undo: [Origin & UndoRequest & { seat: string }, { result: UndoResult }];

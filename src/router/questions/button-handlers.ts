@@ -14,6 +14,8 @@ import type { Person } from '../model/chat.ts';
 import type { Button } from '../model/views.ts';
 import { onAnswersClick } from '../pull-requests/follow-up/answers.ts';
 import { onPostReviewClick } from '../pull-requests/post-review.ts';
+import { onDiffsClick, onJudgeClick, onRejectAllClick, onRerunClick } from '../race/commands.ts';
+import { onPickClick } from '../race/pick.ts';
 import { turnOf } from '../state.ts';
 import { refusesClick } from '../takeover/commands.ts';
 import { grantBudget } from '../turns/budget-holds.ts';
@@ -60,6 +62,12 @@ export const BUTTONS = {
   message: { handle: onEditClick, approversOnly: true, asks: 'Commit message' },
   description: { handle: onEditClick, approversOnly: true, asks: 'Title and summary' },
   review: { handle: onPostReviewClick, approversOnly: true, style: 'primary' },
+  // A pick commits nothing, so whoever may have an agent change files may make one.
+  pick: { handle: onPickClick },
+  diffs: { handle: onDiffsClick },
+  judge: { handle: onJudgeClick },
+  rerun: { handle: onRerunClick },
+  discard: { handle: onRejectAllClick, style: 'danger' },
   choose: { handle: onAnswerClick },
   submit: { handle: onAnswerClick },
   decline: { handle: onAnswerClick },

@@ -7,6 +7,8 @@ import type { Inquiry } from '../model/inquiry.ts';
 import type { InquiryStage } from '../model/open-inquiry.ts';
 import type { Delivery } from '../model/workspace-state.ts';
 import { closeAnswersQuestion } from '../pull-requests/follow-up/answers.ts';
+import { leaveRace } from '../race/question.ts';
+import { openRace } from '../race/state.ts';
 import type { Hold, PostedQuestion, RoomState } from '../state.ts';
 import { utcTime } from '../text/format.ts';
 import { holdWords } from '../turns/floor.ts';
@@ -100,6 +102,13 @@ const KINDS = {
     keepsRoomOpen: () => true,
     close: closeGate,
   },
+  pick: {
+    find: (state) => [openRace(state)],
+    label: 'Waiting for a pick',
+    attention: 'pick',
+    keepsRoomOpen: () => true,
+    close: leaveRace,
+  },
   file: {
     find: ({ heldFiles }) => heldFiles,
     label: 'Needs approval',
@@ -150,6 +159,12 @@ const KINDS = {
   },
   'optional-question': { find: inquiriesAt('optional', 'questions'), label: 'An agent has a question' },
   undo: { find: ({ work }) => [work.asking], label: 'An undo or redo waits for an answer', close: closeUndoQuestion },
+  // The result of a race that is decided asks nothing, so the card does not name it.
+  attempts: {
+    find: (state) => (openRace(state) ? [] : [state.race]),
+    label: 'Its attempts can be read',
+    words: () => '',
+  },
   'worker-away': { find: ({ work }) => [work.stranded], label: 'Its worker is not answering' },
   'late-message': { find: ({ floor }) => floor.offers, label: 'A late message waits for Send to agents' },
 } as const satisfies Record<string, QuestionRule>;

@@ -52,14 +52,14 @@ export function onRequest(draft: Draft, turn: Turn, id: string, request: Permiss
 
 /** Asks whether the workspace's `setup`, or its check, may reach a host. */
 export function onTaskHost(draft: Draft, task: Task, host: string): void {
-  const { requests, turns, members, place: home } = draft.state;
+  const { requests, turns, members, flow, place: home } = draft.state;
   const pending = { turn: NO_TURN, task: task.id, id: `${task.id} ${host}`, request: hostRequest(host) };
   if (requests.some(({ id }) => id === pending.id)) return;
   // A diff can run `setup` in a room that has ended, where no button works.
   if (!draft.state.open) return recordAnswer(draft, pending, { outcome: 'denied', reason: 'The room has ended' });
   const known = earlierAnswer(draft.state, pending);
   if (known) return recordAnswer(draft, pending, known);
-  const { asker = members[0], place = home } = task.op === 'check' ? task : (turns[0]?.call ?? {});
+  const { asker = members[0], place = home } = task.op === 'check' ? task : (turns[0]?.call ?? flow ?? {});
   askForHost(draft, pending, place, asker && !requests.some((open) => open.task === task.id) ? [asker] : []);
 }
 
@@ -93,7 +93,7 @@ export function onRequestClick(draft: Draft, click: Click): boolean {
   for (const { turn } of waiting) {
     const call = turnOf(draft.state, turn)?.call;
     // Several seats take such a step unseen by each other, and each only once.
-    if (call && !(call.step && call.panel)) callToReason(draft, call, entry);
+    if (call && !(call.step && call.panel) && call.attempt === undefined) callToReason(draft, call, entry);
   }
   return true;
 }
@@ -201,7 +201,7 @@ function recordAnswer(draft: Draft, asked: Unasked | PendingApproval, verdict: V
 function askerOf(state: RoomState, { turn, task }: Pick<PendingApproval, 'turn' | 'task'>): string {
   if (task === undefined) return turnOf(state, turn)?.call.seat ?? '';
   const op = state.tasks.find(({ id }) => id === task)?.op;
-  return op === undefined ? '`setup` or the check' : op === 'check' ? 'The check' : "The workspace's `setup`";
+  return op === undefined ? '`setup` or the check' : op.startsWith('check') ? 'The check' : "The workspace's `setup`";
 }
 
 /** What an approver has already said for the turn or the room. A whole turn's grant opens no host. */

@@ -3,6 +3,8 @@ import { cancelDescribing, describingTurn } from '../commit-text/describing-turn
 import type { Draft } from '../draft.ts';
 import { recordTurnNotes } from '../memory/briefing.ts';
 import { isUnlimited } from '../model/agent.ts';
+import { openRace } from '../race/state.ts';
+import { PICK_FIRST } from '../race/words.ts';
 import { memoryOf, seatOf } from '../state.ts';
 import { endTurn, requeue } from '../turns/floor.ts';
 import { closeCommitQuestion, closeUndoQuestion, recordFolderStatus } from '../workspace/checkpoints.ts';
@@ -68,6 +70,7 @@ function begin(draft: Draft, { by, seat, holder }: TakeoverInput & { step: 'aske
     );
   }
   if (!open || !seatOf(draft.state, seat)) return draft.replyPrivately('The room has just changed. Try again.');
+  if (openRace(draft.state)) return draft.replyPrivately(PICK_FIRST);
   const takeover: Takeover = { by, seat, holder, staysPaused: floor.paused, stage: 'waiting' };
   draft.emit({ type: 'takeover', takeover });
   draft.changeFloor({ why: `${by.name} took over ${seat} in a terminal.` });

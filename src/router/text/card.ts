@@ -8,6 +8,8 @@ import type { BotMessage, Button } from '../model/views.ts';
 import { hasChanged } from '../model/workspace-state.ts';
 import { ciWords } from '../pull-requests/follow-up/offer.ts';
 import { openQuestions } from '../questions/open-questions.ts';
+import { buttonsWhileRacing } from '../race/question.ts';
+import { awaitsPick } from '../race/state.ts';
 import type { RoomState, Seat } from '../state.ts';
 import { takeoverWords } from '../takeover/state.ts';
 import { measureBudget } from '../turns/budget.ts';
@@ -143,7 +145,7 @@ function floorWords(state: RoomState, draining: boolean): (string | false)[] {
     return [speaking, retrying, ...asking, next || 'Next: you', pause];
   }
   if (hold && hold.kind !== 'wait') return [...asking, next, pause];
-  if (runningFlow(state)) return [pause || (!state.flow?.gate && 'Working'), ...asking, next];
+  if (runningFlow(state)) return [pause || (!state.flow?.gate && !awaitsPick(state) && 'Working'), ...asking, next];
   const asleep = idle && !paused && !hold && 'Idle: mention the bot or name an agent to go on';
   return [hold ? holdWords(hold) : pause || rest, ...asking, next, hold !== undefined && pause, asleep];
 }
@@ -158,6 +160,7 @@ function buttonsOf(state: RoomState): Button[] {
   const busy = isRunning(state) || failedHold(state)?.retryAt !== undefined;
   return [
     ...(busy ? [button('Stop', { verb: 'stop', room })] : []),
+    ...buttonsWhileRacing(state),
     ...(state.work.away && state.work.stranded ? [button('Move', { verb: 'move', room })] : []),
     ...(floor.paused ? [button('Resume', { verb: 'resume', room })] : []),
     button('End', { verb: 'end', room }),

@@ -4,6 +4,8 @@ import { advanceFlow } from '../flows/steps.ts';
 import { closeJob } from '../jobs/closing.ts';
 import { beginRound, endRound, limitAccess } from '../pull-requests/follow-up/rounds.ts';
 import { closeInquiriesOfRemoved, holdForAnswers, isPanelUnfinished } from '../questions/parked-turns.ts';
+import { followRace } from '../race/follow.ts';
+import { openRace } from '../race/state.ts';
 import type { Call, RoomState, WaitForPerson } from '../state.ts';
 import { count } from '../text/format.ts';
 import { startCheck } from '../workspace/checks.ts';
@@ -14,9 +16,11 @@ import { nameInQueue, nextCalls } from './queue.ts';
 
 /** Gives the floor to the head of the queue, if nothing holds it. Every decision ends with this. */
 export function advance(draft: Draft): void {
-  const { open, turns, settings } = draft.state;
   closeInquiriesOfRemoved(draft);
-  if (!open || turns.length > 0) return;
+  followRace(draft);
+  const { open, turns, settings } = draft.state;
+  // An attempt of a race does not wait for the others' turns.
+  if (!open || (turns.length > 0 && !openRace(draft.state))) return;
   if (!isPanelUnfinished(draft.state)) closePanel(draft);
   releaseIfFreed(draft);
   letOthersAhead(draft);
@@ -37,7 +41,8 @@ export function advance(draft: Draft): void {
   if (reached) return pauseAtBudget(draft, head, reached);
   if (run >= settings.maxTurns) return pauseAtCap(draft, head);
   releaseHold(draft, 'went on');
-  draft.changeFloor({ queue: queue.slice(calls.length), interjections: [], idle: false, doneIn: null, cutOff: null });
+  draft.changeFloor({ queue: queue.slice(calls.length), idle: false, doneIn: null, cutOff: null });
+  if (turns.length === 0) draft.changeFloor({ interjections: [] });
   for (const call of calls) beginTurn(draft, call, run > 0 ? settings.delayMs : undefined);
 }
 
@@ -49,7 +54,7 @@ function afterAgents(draft: Draft): void {
     return isFree && !paused && draft.state.tasks.length === 0;
   };
   for (let running = runningFlow(draft.state); running; running = runningFlow(draft.state)) {
-    if (!isQuiet() || !advanceFlow(draft, running)) return;
+    if (!isQuiet() || !advanceFlow(draft, running)) return followRace(draft);
   }
   const { due } = draft.state.work;
   if (!isQuiet() || (due && isCheckDue(draft.state) && startCheck(draft, due))) return;

@@ -12,7 +12,7 @@ const HARMLESS_END = /^(?:[^[]{0,7}|\p{L}{1,12}\p{P}{0,3})$/u;
 
 /** Posts what a turn had written when it was stopped or failed. Its markers do nothing. */
 export function keepCutOff(draft: Draft, { n, call }: Turn, written: string): void {
-  if (call.describes) return;
+  if (call.describes || call.judges) return;
   const lastWord = written
     .slice(Math.max(written.lastIndexOf(' '), written.lastIndexOf('\n')) + 1)
     .replace(UNSPACED, '');
@@ -25,6 +25,7 @@ export function keepCutOff(draft: Draft, { n, call }: Turn, written: string): vo
     const answer = { call, turn: n, text, footer: CUT_OFF, cutOff: true };
     return draft.changeFloor({ answers: [...(draft.floor.answers ?? []), answer] });
   }
-  draft.addEntry({ at: draft.now, from: 'agent', name: call.seat, text, turn: n, cutOff: true });
-  postReply(draft, call.seat, call.place, { markdown: text, footer: CUT_OFF });
+  const { attempt } = call;
+  draft.addEntry({ at: draft.now, from: 'agent', name: call.seat, text, turn: n, cutOff: true, attempt });
+  if (attempt === undefined) postReply(draft, call.seat, call.place, { markdown: text, footer: CUT_OFF });
 }

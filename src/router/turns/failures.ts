@@ -3,8 +3,9 @@ import { onDescribingLost } from '../commit-text/describing-turn.ts';
 import type { Draft } from '../draft.ts';
 import type { Input } from '../inputs.ts';
 import { addNote } from '../jobs/job.ts';
-import { type Failure, isUnexplained, isUnsavedSession, stricter } from '../model/agent.ts';
+import { type Failure, isUnexplained, isUnlimited, isUnsavedSession, stricter } from '../model/agent.ts';
 import type { Click } from '../model/buttons.ts';
+import { changeAttempt, failInRace } from '../race/change.ts';
 import { type Call, type FailedTurn, hasSession, memoryOf, type Seat, seatOf, type Turn } from '../state.ts';
 import { duration, utcTime } from '../text/format.ts';
 import { absorbQueuedDuplicates, beginTurn, endTurn, releaseHold, requeue } from './floor.ts';
@@ -93,10 +94,11 @@ export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [
   const fallback = spares.find(({ agent }) => agent === seatOf(draft.state, call.seat)?.fallback);
   if (fallback && tries === 0) {
     giveSeat(draft, call.seat, fallback);
+    if (call.attempt !== undefined) changeAttempt(draft, call.attempt, { agent: fallback.agent });
     addNote(draft, call.place, `${words} Its fallback, ${fallback.agent}, takes the seat and reads the transcript.`);
     return runAgain(draft, call, kind);
   }
-  if (call.panel) return reportFailure(draft, failed);
+  if (call.panel || call.judges || call.attempt !== undefined) return reportFailure(draft, failed);
   const choices = { spares: spares.slice(0, MAX_SPARE_BUTTONS) };
   if (!resets) return holdFailed(draft, [failed], choices);
   const waiting = { ...failed, text: `${words} The turn waits, and runs then by itself.` };
@@ -108,6 +110,12 @@ export function onLost(draft: Draft, turn: Turn, onWorker = false): void {
   const { call } = turn;
   if (call.describes) return onDescribingLost(draft, turn, onWorker);
   endTurn(draft, turn, { outcome: 'lost' });
+  const isConfined = !isUnlimited({ ...seatOf(draft.state, call.seat), access: turn.access });
+  if (call.attempt !== undefined && isConfined && !call.again?.includes('restart')) {
+    addNote(draft, call.place, `${call.seat}'s attempt was cut off. It has a folder of its own, so it goes on.`);
+    draft.tellAgents(`${call.seat}: your turn was cut off. Look at the files, and carry on from there.`, call.attempt);
+    return runAgain(draft, call, 'restart');
+  }
   if (onWorker) {
     const risk = turn.access === 'read-only' ? '' : ' It may have changed things already.';
     const text = `Worker ${draft.state.work.worker} went down during ${call.seat}'s turn.${risk}`;
@@ -151,12 +159,13 @@ export function replacementSeat({ name, role, access, tint, agent, replaces = ag
 
 function runAgain(draft: Draft, call: Call, reason: NonNullable<Call['again']>[number], waitMs?: number): void {
   const next = absorbQueuedDuplicates(draft, call);
-  if (!call.panel) draft.changeFloor({ interjections: [] });
+  if (!call.panel && call.attempt === undefined) draft.changeFloor({ interjections: [] });
   beginTurn(draft, { ...next, again: [...(call.again ?? []), reason] }, waitMs);
 }
 
 /** Asks people about a failure. A panel's failures are reported together, after its answers. */
 function reportFailure(draft: Draft, failed: FailedTurn): void {
+  if (failInRace(draft, failed)) return;
   if (failed.call.panel) draft.changeFloor({ failures: [...(draft.floor.failures ?? []), failed] });
   else holdFailed(draft, [failed]);
 }

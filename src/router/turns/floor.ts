@@ -6,6 +6,7 @@ import { dropOwners } from '../jobs/job.ts';
 import { type Failure, isUnexplained, stricter } from '../model/agent.ts';
 import { closeInquiries, closeInquiriesOf } from '../questions/inquiries.ts';
 import { withdrawRequests } from '../questions/permissions.ts';
+import { cutRaceShort } from '../race/change.ts';
 import { type Call, type Hold, seatOf, type Turn } from '../state.ts';
 import { checkpointTurn, closeUndoQuestion } from '../workspace/checkpoints.ts';
 import { prepareFolder } from '../workspace/prepare-folder.ts';
@@ -127,6 +128,7 @@ export function clearFloor(draft: Draft, outcome: string): void {
   draft.changeFloor({ queue: [], interjections: [], paused: false, doneIn: null });
   draft.dropTasks('prepare', 'check', 'inspect', 'offer', 'fetch-incoming');
   draft.changeWork({ due: null, sentBack: null });
+  cutRaceShort(draft, outcome);
 }
 
 export function dropUnsentMessages(draft: Draft): void {

@@ -3,11 +3,12 @@ import { addNote } from '../jobs/job.ts';
 import { WITHOUT_HISTORY } from '../model/buttons.ts';
 import { LOCAL, type Message, type Place } from '../model/chat.ts';
 import type { Reply } from '../model/views.ts';
+import { openRace } from '../race/state.ts';
 import {
-  type Call,
   type FailedTurn,
   type Hold,
   memoryOf,
+  type Origin,
   type RoomState,
   type SavedFile,
   type Seat,
@@ -90,15 +91,17 @@ export function holdFailed(draft: Draft, failures: FailedTurn[], quota: QuotaCho
   draft.changeFloor({ hold: { kind: 'failed', calls, ...quota }, question, why: `${text} The queue waits.` });
 }
 
-export function movingWords({ work, flow }: RoomState): string {
-  const steps = flow && !flow.outcome ? " The flow's finished steps are not taken again." : '';
+export function movingWords(state: RoomState): string {
+  const { work, flow } = state;
+  const race = openRace(state) ? ' The race begins again.' : '';
+  const steps = flow && !flow.outcome ? ` The flow's finished steps are not taken again.${race}` : '';
   return `Move goes on at another worker, and leaves on ${work.worker} the agents' sessions, any attachments, the output folder, and every change that was not pushed. The agents catch up from the transcript.${steps}`;
 }
 
 const FILES_PER_REPLY = 10;
 
 /** Has the files that a reply names copied, to be posted after it. */
-export function attach(draft: Draft, { seat, place, asker }: Call, named: string[]): void {
+export function attach(draft: Draft, { seat, place, asker }: Origin & { seat: string }, named: string[]): void {
   const paths = [...new Set(named)];
   if (paths.length > 0) draft.startTask({ op: 'collect', seat, place, asker, paths: paths.slice(0, FILES_PER_REPLY) });
   if (paths.length > FILES_PER_REPLY)

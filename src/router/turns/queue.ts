@@ -1,5 +1,6 @@
 import { parkedCalls } from '../activity.ts';
 import type { Person } from '../model/chat.ts';
+import { rosterOf } from '../race/roster.ts';
 import { type Call, type Origin, type QueueItem, type RoomState, UNPICKED } from '../state.ts';
 
 const RANK: Record<QueueItem['by'], number> = { person: 0, agent: 1, mode: 2 };
@@ -29,8 +30,9 @@ export function calls(seats: string[], by: Call['by'], { asker, place }: Origin)
 }
 
 /** The turns that the room's mode gives to a message that names nobody. */
-export function modeCalls({ settings, seats, floor }: RoomState, origin: Origin): Call[] {
-  const roster = seats.map(({ name }) => name);
+export function modeCalls(state: RoomState, origin: Origin): Call[] {
+  const { settings, floor } = state;
+  const roster = rosterOf(state).map(({ name }) => name);
   const rounds = calls(Array.from({ length: settings.rounds }, () => roster).flat(), 'mode', origin);
   switch (settings.mode) {
     case 'round-robin':
@@ -48,6 +50,7 @@ export function modeCalls({ settings, seats, floor }: RoomState, origin: Origin)
 /** The calls at the head of the queue that start together. Empty if `reactive` finds nobody to pick. */
 export function nextCalls(state: RoomState, head: Call): Call[] {
   if (head.seat === UNPICKED) return reactivePick(state).map((seat) => ({ ...head, seat }));
+  if (head.attempt !== undefined) return state.floor.queue.filter((item) => item.kind === 'call');
   if (!head.panel) return [head];
   const panel: Call[] = [];
   const parked = parkedCalls(state);
@@ -87,10 +90,12 @@ export function nameInQueue(item: QueueItem): string {
   return item.kind === 'call' ? item.seat || 'any agent' : (item.person?.name ?? 'anyone');
 }
 
-function reactivePick({ seats, floor }: RoomState): string[] {
-  const { mentioned = [], spoke = [], finished = [], run, lastSpeaker } = floor;
+function reactivePick(state: RoomState): string[] {
+  const { mentioned = [], spoke = [], finished = [], run, lastSpeaker } = state.floor;
   // Straight after a direction, the last speaker is the person who gave it.
-  const free = seats.map(({ name }) => name).filter((name) => run === 0 || name !== lastSpeaker);
+  const free = rosterOf(state)
+    .map(({ name }) => name)
+    .filter((name) => run === 0 || name !== lastSpeaker);
   const silentLongest = free
     .filter((name) => !finished.includes(name))
     .sort((a, b) => spoke.indexOf(a) - spoke.indexOf(b));

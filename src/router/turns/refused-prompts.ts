@@ -44,13 +44,18 @@ export function tellWhatWasRefused(draft: Draft, { seat, place, again = [], with
 /** The entries that a turn may be sent, without the images that it may not. */
 export function allowedEntries(state: RoomState, { call }: Turn, entries: Entry[]): Entry[] {
   const all = withheldFrom(state, call);
-  return entries.flatMap((entry) => {
+  return readableIn(call, entries).flatMap((entry) => {
     const covering = all.filter(({ after, upTo }) => after < entry.n && entry.n <= upTo);
     if (covering.some(({ images }) => !images)) return [];
     if (covering.length === 0 || !entry.files?.some(({ image }) => image)) return [entry];
     const text = `${entry.text}\n(Its images are left out, as your provider refused them.)`;
     return [{ ...entry, text, files: entry.files.filter(({ image }) => !image) }];
   });
+}
+
+/** Leaves out what was said in another attempt of a race. */
+export function readableIn(call: Call, entries: Entry[]): Entry[] {
+  return entries.filter(({ attempt }) => attempt === undefined || attempt === call.attempt);
 }
 
 export function withheldFrom(state: RoomState, { seat, withheld }: Call): WithheldRange[] {

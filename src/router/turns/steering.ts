@@ -12,5 +12,7 @@ export function onSteered(draft: Draft, turn: Turn, upTo: number): void {
   const remaining = queue.flatMap((item) =>
     item.seat === turn.call.seat && item.by === 'person' ? withoutEntries([item], (n) => n <= upTo) : [item],
   );
+  // The other attempts of a race have yet to take them in.
+  if (turn.call.attempt !== undefined) return;
   draft.changeFloor({ queue: remaining, interjections: interjections.filter(({ entry }) => entry > upTo) });
 }

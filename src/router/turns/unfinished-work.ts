@@ -19,7 +19,7 @@ export function closedByItself({ open, floor }: RoomState): boolean {
 export function unfinishedWork(state: RoomState, entries: Entry[]): string[] {
   const { hold, queue, cutOff, question } = state.floor;
   const running = runningFlow(state);
-  const asked = openQuestions(state).filter(({ post }) => post !== question);
+  const asked = openQuestions(state).filter(({ post, kind }) => post !== question && kind !== 'attempts');
   const left = [
     running && `Flow ${running.flow.name} is at ${stepWords(running)}`,
     hold && holdWords(hold),

@@ -6,8 +6,10 @@ export function checkCommand(state: RoomState): string | undefined {
   return [hook, state.settings.check].filter(Boolean).join(' && ') || undefined;
 }
 
-export function hasPreCommitHook({ work }: RoomState): boolean {
-  return work.checkout?.hooks?.includes('pre-commit') === true;
+export function hasPreCommitHook({ work, race }: RoomState): boolean {
+  // A race may be ahead of the room's own folder.
+  const checkout = work.checkout ?? race?.attempts.find((attempt) => attempt.checkout)?.checkout;
+  return checkout?.hooks?.includes('pre-commit') === true;
 }
 
 export function hasMessageHooks({ work }: RoomState): boolean {

@@ -5,15 +5,14 @@ import { addNote } from '../jobs/job.ts';
 import { isUnlimited } from '../model/agent.ts';
 import type { Place } from '../model/chat.ts';
 import type { Changes } from '../model/workspace.ts';
-import type { Askers, Checkpoint, TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
+import type { Askers, Author, Checkpoint, TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
+import { attemptOf } from '../race/state.ts';
 import { mayWrite, seatOf, type Turn } from '../state.ts';
 import { changeWords, shortId, versionWords } from '../text/format-changes.ts';
 import { checkCommand } from './check-command.ts';
 
 export const CHECKPOINTS_KEPT = 50;
 export const NO_CHANGES: Changes = { files: 0, added: 0, removed: 0, paths: [] };
-
-type Author = Pick<WorkspaceTask<'checkpoint'>, 'turn' | 'seat' | 'access'> & Askers;
 
 export function recordFolderStatus(draft: Draft, place: Place, { version, untracked }: FolderStatus): void {
   if (version !== undefined) {
@@ -31,7 +30,10 @@ export function checkpointTurn(draft: Draft, turn: Turn, finished: boolean): voi
   const { seat, place } = call;
   const author = { turn: n, seat, access, ...askersOfTurn(turn) };
   const { prepared, checkout } = draft.state.work;
-  if (!dispatched || !prepared || !mayWrite(draft.state, turn)) return;
+  const { n: attempt, base = '' } = attemptOf(draft.state, call.attempt) ?? {};
+  if (dispatched && attempt !== undefined)
+    return void draft.startTask({ op: 'record-attempt', attempt, author, before: before ?? base, finished });
+  if (!dispatched || !prepared || call.judges || !mayWrite(draft.state, turn)) return;
   // In a folder that people use, what changes during a turn that was allowed nothing is theirs.
   if (checkout?.branch === undefined && access === 'ask' && !allowed && seatOf(draft.state, seat)?.enforced) {
     if (checkout?.git) draft.emit({ type: 'checkpointed', turn: n, changes: NO_CHANGES });
@@ -139,7 +141,7 @@ function askersOfTurn({ call: { asker, others = [], describes }, steeredBy = [] 
   return { asker, ...(others.length + steeredBy.length > 0 && { others: [...others, ...steeredBy] }) };
 }
 
-function recordChange(draft: Draft, author: Author, version: string): void {
+export function recordChange(draft: Draft, author: Author, version: string): void {
   const { turn, seat, access, asker } = author;
   if (asker) addContribution(draft, { turn, seat, access, people: [asker, ...(author.others ?? [])] });
   const others = (draft.state.work.toPing ?? []).filter(({ id }) => id !== asker?.id);

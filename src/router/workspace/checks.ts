@@ -7,12 +7,14 @@ import type { Person } from '../model/chat.ts';
 import type { TaskResult } from '../model/workspace-state.ts';
 import { DENY_WITH_REASON, recordDenial, withReason } from '../questions/reasons.ts';
 import { recordClosing } from '../questions/record-closing.ts';
+import { changeRace } from '../race/change.ts';
+import { openRace } from '../race/state.ts';
 import { type Origin, ROOM_WIDE, type RoomState, seatOf } from '../state.ts';
 import { duration } from '../text/format.ts';
 import { changeWords, checkName, pathWords, versionWords } from '../text/format-changes.ts';
 import { releaseHold } from '../turns/floor.ts';
 import { calls, enqueue } from '../turns/queue.ts';
-import { checkCommand } from './check-command.ts';
+import { checkCommand, hasPreCommitHook } from './check-command.ts';
 import { closeCommitQuestion, setVersion } from './checkpoints.ts';
 
 const RESULTS_KEPT = 50;
@@ -25,7 +27,7 @@ const EDITED_WORDS = {
 
 /** Starts the check, or asks about it, if the files need one. Returns false if they do not. */
 export function startCheck(draft: Draft, { asker, place }: Origin): boolean {
-  const { settings, work, seats, grants } = draft.state;
+  const { settings, work, seats } = draft.state;
   const check = checkCommand(draft.state);
   if (work.edited === 'new') draft.changeWork({ edited: 'last' });
   if (check === undefined || !(work.unchecked || work.sentBack)) return false;
@@ -36,15 +38,9 @@ export function startCheck(draft: Draft, { asker, place }: Origin): boolean {
     holdForFailingCheck(draft, { asker, place }, text, output);
     return true;
   }
-  const trusted = work.author ? !work.guarded : seats.every((seat) => isUnlimited(seat));
-  const grant = grants.findIndex(({ seat, covers }) => seat === ROOM_WIDE && covers === check);
-  if (trusted || grant >= 0) {
-    if (!trusted) draft.emit({ type: 'audit', record: { kind: 'check-allowed', grant } });
-    draft.startTask({ op: 'check', asker, place });
-    return true;
-  }
-  if (settings.sandboxed) {
-    draft.startTask({ op: 'check', asker, place, unasked: true });
+  const allowed = mayCheck(draft, work.author ? !work.guarded : seats.every((seat) => isUnlimited(seat)));
+  if (allowed) {
+    draft.startTask({ op: 'check', asker, place, ...allowed });
     return true;
   }
   const { hold, queue } = draft.floor;
@@ -56,16 +52,33 @@ export function startCheck(draft: Draft, { asker, place }: Origin): boolean {
   }
   if (hold) draft.changeFloor({ queue: [{ ...hold.wait, pinged: true }, ...queue] });
   releaseHold(draft, 'went on');
-  const hooks = work.checkout?.hooks ? " So do the repository's commit hooks, which this covers too." : '';
-  const text = `Roomful wants to run the check, which runs code that agents can change, with no sandbox.${hooks} Allow for this room covers only this check.`;
-  const question = draft.ask(place, { text, code: check, ping: [asker] }, [
+  askForCheck(draft, { asker, place });
+  return true;
+}
+
+/** How the check may run, if it needs no approval. `trusted` says that the files' authors could have run it themselves. */
+export function mayCheck(draft: Draft, trusted: boolean): { unasked?: true } | undefined {
+  const { grants, settings } = draft.state;
+  const check = checkCommand(draft.state);
+  const grant = grants.findIndex(({ seat, covers }) => seat === ROOM_WIDE && covers === check);
+  if (!trusted && grant >= 0) draft.emit({ type: 'audit', record: { kind: 'check-allowed', grant } });
+  if (trusted || grant >= 0) return {};
+  return settings.sandboxed ? { unasked: true } : undefined;
+}
+
+export function askForCheck(draft: Draft, { asker, place }: Origin, reach = ''): void {
+  const hooks =
+    draft.state.work.checkout?.hooks || hasPreCommitHook(draft.state)
+      ? " So do the repository's commit hooks, which this covers too."
+      : '';
+  const text = `Roomful wants to run the check, which runs code that agents can change, with no sandbox.${hooks}${reach} Allow for this room covers only this check.`;
+  const question = draft.ask(place, { text, code: checkCommand(draft.state), ping: [asker] }, [
     'approve',
     'deny',
     DENY_WITH_REASON,
     ['Allow for this room', 'allow'],
   ]);
   draft.changeFloor({ hold: { kind: 'check', asker, place }, question, why: 'The check waits for an approval.' });
-  return true;
 }
 
 export function onCheckClick(draft: Draft, { verb, ref, by, reason }: Click): boolean {
@@ -75,15 +88,16 @@ export function onCheckClick(draft: Draft, { verb, ref, by, reason }: Click): bo
   const verdict = verb === 'deny' ? 'Denied' : verb === 'allow' ? 'Allowed for this room' : 'Approved';
   recordClosing(draft, ref, { outcome: verb === 'deny' ? 'denied' : 'approved', by, reason });
   releaseHold(draft, withReason(`${verdict} by ${by.name}`, reason));
-  if (verb === 'deny' || check === undefined) skipCheck(draft);
-  else {
-    if (verb === 'allow') draft.emit({ type: 'granted', grant: { seat: ROOM_WIDE, covers: check } });
-    draft.startTask({ op: 'check', asker: hold.asker, place: hold.place });
-  }
+  const isRacing = openRace(draft.state) !== undefined;
+  if (verb === 'allow' && check !== undefined)
+    draft.emit({ type: 'granted', grant: { seat: ROOM_WIDE, covers: check } });
+  if (isRacing) changeRace(draft, { check: verb === 'deny' ? 'denied' : 'approved' });
+  else if (verb === 'deny' || check === undefined) skipCheck(draft);
+  else draft.startTask({ op: 'check', asker: hold.asker, place: hold.place });
   if (reason === undefined) return true;
   recordDenial(draft, by, 'running the check', reason);
   const author = lastChanger(draft.state);
-  if (author && seatOf(draft.state, author.seat)) callAuthor(draft, hold);
+  if (author && !isRacing && seatOf(draft.state, author.seat)) callAuthor(draft, hold);
   return true;
 }
 

@@ -6,6 +6,7 @@ import type { TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
 import { remoteBranchOf, targetWords } from '../pull-requests/goal.ts';
 import { onSendingFailed, onSendingPushed, sendOn } from '../pull-requests/sending.ts';
 import { recordClosing } from '../questions/record-closing.ts';
+import { fixPick } from '../race/change.ts';
 import { placeOfPost } from '../state.ts';
 import { shortId, versionWords } from '../text/format-changes.ts';
 import { setVersion } from './checkpoints.ts';
@@ -57,6 +58,7 @@ export function onCommitted(draft: Draft, done: TaskResult<'commit'>): void {
   const { work, settings, open } = draft.state;
   setVersion(draft, version);
   recordCommit(draft, done.draft, commit);
+  fixPick(draft);
   draft.changeWork({ delivery: { stage: 'committed', commit }, toPing: null });
   if (work.sending) return sendOn(draft, done, { ...work.sending, committed: commit }, commit);
   const text = `${asker.name} committed ${versionWords(version)} to ${work.checkout?.branch} as ${shortId(commit)}.`;
@@ -75,6 +77,7 @@ export function onPushed(draft: Draft, done: TaskResult<'push'>): void {
   }
   draft.changeWork({ delivery: { stage: 'pushed', commit } });
   recordPushed(draft);
+  fixPick(draft);
   if (work.sending) return onSendingPushed(draft, done, work.sending);
   const target = targetWords({ branch: remoteBranchOf(draft.state), remote: settings.remote });
   draft.settle(post, `${asker.name} pushed ${shortId(commit)} to ${target}.`);

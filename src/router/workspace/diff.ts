@@ -48,7 +48,11 @@ export function postDiff(draft: Draft, place: Place, { version, patches, leftOut
       cut ? `\nThe diff is too long to post whole, and leaves out ${pathWords(cut)}.` : '',
       patch === patches.at(-1) ? notes : '',
     ].join('');
-    if (typeof body !== 'string') postCopy(draft, place, body, text);
-    else draft.postNotice(place, text, body === '' ? {} : { code: body.trimEnd() });
+    postPatch(draft, place, body, text);
   }
+}
+
+export function postPatch(draft: Draft, place: Place, body: Patch['body'], text: string): void {
+  if (typeof body !== 'string') postCopy(draft, place, body, text);
+  else draft.postNotice(place, text, body === '' ? {} : { code: body.trimEnd() });
 }

@@ -11,6 +11,10 @@ import type { TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
 import { noteKeptWorktree } from '../pull-requests/follow-up/ending.ts';
 import { onReviewFailed, onReviewPosted } from '../pull-requests/post-review.ts';
 import { onOpened } from '../pull-requests/sending.ts';
+import { offerUnranked } from '../race/change.ts';
+import { onRaceTaskFailed, onRaceTaskSucceeded } from '../race/inputs.ts';
+import { openRace } from '../race/state.ts';
+import { isRaceTask } from '../race/tasks.ts';
 import { endTurn } from '../turns/floor.ts';
 import { holdFailed } from '../turns/posts.ts';
 import { onCheckpoint, onCheckpointFailed, onWritten, setVersion } from './checkpoints.ts';
@@ -64,6 +68,8 @@ export function onTaskSucceeded(draft: Draft, done: TaskResult): void {
     case 'finish':
       if (done.place) return postSummary(draft, done.place, done.kept);
       return done.kept ? noteKeptWorktree(draft) : undefined;
+    default:
+      return onRaceTaskSucceeded(draft, done);
   }
 }
 
@@ -72,6 +78,7 @@ export function onTaskFailed(
   task: WorkspaceTask,
   { problem, missing }: { problem: string; missing?: boolean },
 ): void {
+  if (isRaceTask(task)) return onRaceTaskFailed(draft, task, problem);
   // What a turn did to a worktree that is gone cannot be found out by making a new one.
   if (missing && remakeFolder(draft) && task.op !== 'checkpoint') return void draft.startTask(task);
   // The room has just been told why it cannot be made again.
@@ -117,6 +124,13 @@ function onUnprepared(draft: Draft, problem: string): void {
   cancelDescribing(draft);
   const { turns, place } = draft.state;
   const text = "The room's folder could not be prepared.";
+  if (openRace(draft.state)) {
+    // The attempts have folders of their own.
+    const judge = turns.find(({ call }) => call.judges);
+    if (judge) endTurn(draft, judge, { outcome: 'put-off' });
+    if (judge) offerUnranked(draft, "the judge's folder could not be prepared");
+    return addNote(draft, place, `${text} ${problem}`);
+  }
   for (const turn of turns) endTurn(draft, turn, { outcome: 'put-off' });
   const failures = turns.map(({ call }, index) => (index === 0 ? { call, text, detail: problem } : { call, text: '' }));
   if (failures.length > 0) return holdFailed(draft, failures);

@@ -6,6 +6,8 @@ import { dropErasing } from '../messages/deletion.ts';
 import type { Click } from '../model/buttons.ts';
 import type { TaskResult } from '../model/workspace-state.ts';
 import { closeFileQuestions } from '../questions/open-questions.ts';
+import { closeRace } from '../race/question.ts';
+import { openRace } from '../race/state.ts';
 import { seatOf } from '../state.ts';
 import { releaseHold, requeue, requeueTurns } from '../turns/floor.ts';
 import { movingWords } from '../turns/posts.ts';
@@ -88,6 +90,12 @@ function move(draft: Draft, chose: string): void {
   requeueTurns(draft);
   if (hold?.kind === 'failed' || hold?.kind === 'check') releaseHold(draft, chose);
   if (hold?.kind === 'failed') requeue(draft, hold.calls);
+  if (openRace(draft.state)) {
+    // The attempts stay behind, so the race begins again.
+    draft.changeFloor({ queue: [] });
+    draft.changeFlow({ phase: 'begin' });
+  }
+  closeRace(draft, 'the room has moved');
   closeFileQuestions(draft, 'the room has moved');
   dropWorkerTasks(draft);
   for (const { seat } of memories) draft.emit({ type: 'session', seat });
