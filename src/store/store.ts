@@ -11,6 +11,7 @@ import { PendingRecords } from './pending-records.ts';
 import { DAMAGED, Records } from './records.ts';
 import { RoomList } from './room-list.ts';
 import { batchKey, RoomLog } from './room-log.ts';
+import { Scoreboard } from './scoreboard.ts';
 import { SearchIndex } from './search-index.ts';
 import { UsageLedger } from './usage-ledger.ts';
 
@@ -66,6 +67,7 @@ type Adapter = KeyvStoreAdapter & { lost?: Promise<Error>; purge?(): void };
 export class Store {
   readonly list: RoomList;
   readonly usage: UsageLedger;
+  readonly scoreboard: Scoreboard;
   readonly channelNotes: ChannelNotes;
   readonly pending: PendingRecords;
   readonly searchIndex: SearchIndex;
@@ -84,6 +86,7 @@ export class Store {
     this.#records = new Records(adapter);
     this.list = new RoomList(this.#records);
     this.usage = new UsageLedger(this.#records);
+    this.scoreboard = new Scoreboard(this.#records);
     this.channelNotes = new ChannelNotes(this.#records);
     this.pending = new PendingRecords(this.#records, (key) => this.#addToKeyList(key));
     this.searchIndex = new SearchIndex(this.#records, batchKey);
