@@ -29,6 +29,7 @@ import { answerPendingStart } from '../resuming/pending-answers.ts';
 import { isStartVerb } from '../resuming/pending-starts.ts';
 import { resumeByClick, resumeById, resumeRoom } from '../resuming/resume.ts';
 import { findRoomUnder } from '../resuming/room-under.ts';
+import { withScoreboard } from '../scoreboard/show-scores.ts';
 import { ListCommand } from '../search/list-command.ts';
 import { usageCommand } from '../usage-command.ts';
 import { type Actor, checkRoomAccess, mayApprove, maySee, mayUse, usableWorkspaces } from './access.ts';
@@ -64,8 +65,10 @@ export class CommandHandler {
     const under = await findRoomUnder(this.#deps, message, room);
     if (under && 'lost' in under) return notice(orStartAnew(under.lost));
     if (under) room = await registry.load(place, under.state.id);
-    if (name === 'agents')
-      return this.#listAgents(room && (await mayUse(this.#deps, message, room.state.settings)) ? room : undefined);
+    if (name === 'agents') {
+      const usable = room && (await mayUse(this.#deps, message, room.state.settings)) ? room : undefined;
+      return withScoreboard(this.#deps, message, usable?.state, this.#listAgents(usable));
+    }
     const check = (state: RoomState): Promise<void> => checkRoomAccess(this.#deps, message, state);
     if (room) await check(room.state);
     else if (name === 'resume' || name === 'export') room = await registry.loadEnded(place, { check });

@@ -10,6 +10,7 @@ import type { PromptRange } from '../../router/text/prompt.ts';
 import { usageIn } from '../../router/turns/spending.ts';
 import { LogDamaged, type RoomLog } from '../../store/room-log.ts';
 import type { PlatformDeps } from '../platform-deps.ts';
+import { ScoreKeeper } from '../scoreboard/score-keeper.ts';
 import type { Services } from '../services.ts';
 
 const RETRY_MS = 2000;
@@ -26,6 +27,7 @@ export class DecisionLoop {
   readonly #log: RoomLog;
   readonly #deps: PlatformDeps;
   readonly #listener: (events: RoomEvent[]) => void;
+  readonly #scores: ScoreKeeper;
   readonly #lanes = new Lanes();
   readonly #waiters = new Set<() => void>();
   #storeIsFailing = false;
@@ -37,6 +39,7 @@ export class DecisionLoop {
     this.#log = log;
     this.#deps = deps;
     this.#listener = listener;
+    this.#scores = new ScoreKeeper(deps.services.store.scoreboard);
     this.#clockOffset = deps.services.clock.now() - deps.services.clock.monotonic();
   }
 
@@ -65,7 +68,9 @@ export class DecisionLoop {
       } satisfies DecisionContext;
       const { events, state, privateReply } = decide(this.#state, next, at, context);
       const batch = { at, events, ...(cause !== undefined && { cause }) };
-      await budgets.record(usageIn(this.#state, batch));
+      const usage = usageIn(this.#state, batch);
+      await budgets.record(usage);
+      await this.#scores.record(this.#state, batch, state, usage);
       if (events.length > 0) await storeBatch(this.#deps.services, this.#log, state, batch, this.#state);
       for (const event of events) if (event.type === 'budget-granted') await budgets.grant(event);
       this.#clockOffset += steppedMs;
