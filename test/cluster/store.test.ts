@@ -5,6 +5,7 @@ import { describe, test } from 'vitest';
 import { systemClock } from '../../src/base/clock.ts';
 import { openRedisStore } from '../../src/store/redis/open.ts';
 import { Machine } from '../support/program.ts';
+import { seedScores } from '../support/scores.ts';
 import { until } from '../support/wait.ts';
 import { PLATFORMS, startWorld } from '../support/world.ts';
 import { startRedis } from './redis.ts';
@@ -131,6 +132,7 @@ describe.concurrent('rooms in Redis', () => {
     world.command('/room memory add Use cents.');
     await world.post('added note 1');
     await world.stop();
+    await seedScores(machine.home, { shop: 'gemini' });
     world.configure({ store: redis.url });
     await t.expect(world.start()).rejects.toThrow('roomful migrate');
     t.expect((await migrate()).stdout).toContain("Copied 0 rooms and the channels' notes");
@@ -138,6 +140,8 @@ describe.concurrent('rooms in Redis', () => {
     await world.start();
     world.command('/room memory');
     await world.privateReply('1. Use cents.');
+    world.command('/room agents');
+    await world.privateReply(/gemini +1 +1 +1 +\$0.25/);
   });
 
   test('migrate copies a home whole, refuses what would lose data, and can be run again after a failure', async (t) => {
