@@ -16,7 +16,7 @@ describe.concurrent('the scoreboard in /room agents', () => {
     await world.stop();
     await seedScores(world.machine.home, { payroll: 'gone', shop: 'claude' });
     await world.start();
-    await world.refillBursts();
+    world.refillBursts();
     t.expect(await ask(dana, '/room agents')).toMatch(/Races in workspace payroll:[^]*gone +1 +1 +1 +\$0.25/);
     world.command('/room start');
     await world.post('workspace payroll');
