@@ -11,8 +11,8 @@ const REVIEW =
 
 /** Whether a step judges other steps' work: by its role, by its name, or by giving their loop's verdict. */
 function isReviewing({ steps, loops }: Steps, index: number): boolean {
-  const { role = '', name = '' } = steps[index] ?? {};
-  if (role === 'plan' || role === 'implement') return false;
+  const { role = '', name = '', race } = steps[index] ?? {};
+  if (race || role === 'plan' || role === 'implement') return false;
   if (REVIEW.test(role === 'generic' ? name : role)) return true;
   return loops.some(({ first, last, until }) => until?.step === index && first < last);
 }
