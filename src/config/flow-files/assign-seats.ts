@@ -13,13 +13,13 @@ export type FlowRoles = Partial<Record<(typeof ROLES)[number], string>>;
 
 /** Finds the seats for a flow's steps: from the room's roster, else among the configured agents. */
 export class SeatAssigner {
-  readonly #roster: Seat[];
+  readonly roster: Seat[];
   readonly #agents: AgentProfile[];
   readonly #chosen: Partial<Record<string, Seat>> = {};
   readonly #used = new Map<string, Seat>();
 
   constructor(roster: Seat[], agents: AgentProfile[], roles: FlowRoles) {
-    this.#roster = roster;
+    this.roster = roster;
     this.#agents = agents;
     for (const role of ROLES) {
       const name = roles[role];
@@ -35,13 +35,13 @@ export class SeatAssigner {
    */
   separateReviewers(flow: Pick<Flow, 'steps' | 'loops'>): Seat[] {
     for (const [index, step] of flow.steps.entries()) {
-      for (const author of this.#seatsNamed(sharedSeats(flow, index))) {
+      for (const author of this.seatsNamed(sharedSeats(flow, index))) {
         const reviewer = reviewerFor(author, flow, index, this.#known);
         this.assign([reviewer]);
         step.seats = step.seats.with(step.seats.indexOf(author.name), reviewer.name);
       }
     }
-    return this.#seatsNamed(flow.steps.flatMap(({ seats }) => seats));
+    return this.seatsNamed(flow.steps.flatMap(({ seats }) => seats));
   }
 
   /** Finds a seat by its name, an agent's name, or an agent's type, which a file written for another config may use. */
@@ -58,26 +58,46 @@ export class SeatAssigner {
     return didYouMean(name, [...new Set(this.#configured.map((seat) => seat.name))]);
   }
 
-  /** Whether a person has chosen the agent for this role, which overrides the file. */
-  isChosen(role: string): boolean {
-    return Object.hasOwn(this.#chosen, role) && this.#chosen[role] !== undefined;
+  /** The agent that a person has chosen for this role, which overrides the file. */
+  chosenFor(role: string): Seat | undefined {
+    return Object.hasOwn(this.#chosen, role) ? this.#chosen[role] : undefined;
   }
 
   /** The seat for a role. With no other agent to review, the planner does, in a second seat. */
   forRole(role: string): Seat[] {
-    const planner = this.#chosen.plan ?? this.#roster[0];
-    const builder = this.#chosen.implement ?? this.#roster.find(({ access }) => access !== 'read-only') ?? planner;
+    const planner = this.#chosen.plan ?? this.roster[0];
+    const builder = this.#chosen.implement ?? this.roster.find(({ access }) => access !== 'read-only') ?? planner;
     if (!planner || !builder) return [];
     if (role !== 'review') return [role === 'implement' ? builder : planner];
     const isAuthor = ({ name }: Seat): boolean => name === planner.name || name === builder.name;
-    const reviewer = this.#chosen.review ?? this.#roster.find((seat) => !isAuthor(seat)) ?? planner;
+    const reviewer = this.#chosen.review ?? this.roster.find((seat) => !isAuthor(seat)) ?? planner;
     return [isAuthor(reviewer) ? secondSeat(reviewer, 'reviewer', this.#known) : reviewer];
   }
 
   /** A lone agent gets a second seat, so that there are two views. */
   everyone(role: string): Seat[] {
-    if (this.#roster.length !== 1) return this.#roster;
-    return this.#roster.flatMap((seat) => [seat, secondSeat(seat, role === 'review' ? 'reviewer' : '2', this.#known)]);
+    if (this.roster.length !== 1) return this.roster;
+    return this.roster.flatMap((seat) => [seat, secondSeat(seat, role === 'review' ? 'reviewer' : '2', this.#known)]);
+  }
+
+  /** As many seats as `wanted`, given to the agents in turn: `claude`, `codex`, `claude-2` and so on. */
+  inTurn(agents: Seat[], wanted: number): Seat[] {
+    const turns = Array.from({ length: wanted }, (_, index) => agents[index % agents.length] ?? []).flat();
+    const seats: Seat[] = [];
+    for (const [index, agent] of turns.entries()) {
+      const nth = turns.slice(0, index + 1).filter(({ name }) => name === agent.name).length;
+      const busy = [...agents, ...seats].map(({ name }) => name);
+      seats.push(nth === 1 ? agent : secondSeat(agent, String(nth), [...seats, ...this.#known], busy));
+    }
+    return seats;
+  }
+
+  /** A seat of the agent that takes no step. It is called `wanted`, with a number if that name is taken. */
+  ownSeat(agent: Seat, wanted: string): Seat {
+    const others = [...this.#used.values(), ...this.#configured.filter(({ name }) => name !== agent.name)];
+    let name = wanted;
+    for (let n = 2; others.some((other) => fold(other.name) === name); n++) name = `${wanted}-${n}`;
+    return { ...agent, name, displayName: undefined, avatar: undefined, announcement: undefined };
   }
 
   forCommand(step: string, index: number, command: string[], access: Seat['access']): Seat {
@@ -92,15 +112,15 @@ export class SeatAssigner {
     return [...new Set(seats.map(({ name }) => name))];
   }
 
+  seatsNamed(names: string[]): Seat[] {
+    return [...new Set(names)].flatMap((name) => this.#used.get(name) ?? []);
+  }
+
   get #configured(): Seat[] {
-    return [...this.#roster, ...this.#agents.map((profile) => ({ ...profile, name: profile.agent }))];
+    return [...this.roster, ...this.#agents.map((profile) => ({ ...profile, name: profile.agent }))];
   }
 
   get #known(): Seat[] {
     return [...this.#used.values(), ...this.#configured];
-  }
-
-  #seatsNamed(names: string[]): Seat[] {
-    return [...new Set(names)].flatMap((name) => this.#used.get(name) ?? []);
   }
 }

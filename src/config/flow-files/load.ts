@@ -11,6 +11,7 @@ import { readConfigText } from '../read-text.ts';
 import { YamlFile } from '../yaml-file.ts';
 import { type FlowRoles, SeatAssigner } from './assign-seats.ts';
 import { flowLibrary, flowsFolder } from './library.ts';
+import { seatJudge, withAttempts } from './race.ts';
 import { flowSchema, type LoopKeys, type StepKeys } from './schema.ts';
 import { readStep } from './step.ts';
 
@@ -32,6 +33,8 @@ interface FlowContext {
   roster: Seat[];
   agents: AgentProfile[];
   workspaces: string[];
+  /** The room's `attempts` key. */
+  attempts?: number;
 }
 
 type FlowFolder = Pick<RoomChoices, 'workspace' | 'folder'>;
@@ -47,9 +50,12 @@ export function loadFlow(request: FlowRequest, context: FlowContext): LoadedFlow
   const yaml = new YamlFile(text, file, homedir());
   const keys = yaml.read(flowSchema);
   const assigner = new SeatAssigner(context.roster, context.agents, request.roles);
-  const written = keys.steps ?? [];
+  const written = withAttempts(keys.steps ?? [], context.attempts);
   const fromShell = request.shell !== undefined;
-  const steps = written.map((step, index) => readStep({ yaml, assigner, fromShell }, step, index));
+  const notes = keys.work_dir
+    ? [`The flow's \`work_dir\` is not used: Roomful keeps a run's state in its own home folder.`]
+    : [];
+  const steps = written.map((step, index) => readStep({ yaml, assigner, fromShell, notes }, step, index));
   if (steps.every(({ role, seats }) => role === 'check' && seats.length === 0))
     yaml.report(['steps'], 'needs at least one step that an agent takes.');
   for (const [index, { name }] of steps.entries()) {
@@ -65,17 +71,22 @@ export function loadFlow(request: FlowRequest, context: FlowContext): LoadedFlow
   yaml.throwIfInvalid();
 
   const name = nameOf(keys, file);
+  const hasRace = steps.some(({ race }) => race);
+  if (context.attempts !== undefined && !hasRace)
+    throw new SetupError(
+      `Flow ${name} has no race, and no step with \`role: implement\` that could be one, so leave out ${fromShell ? '--attempts' : 'attempts='}.`,
+    );
   for (const [role, agent] of Object.entries(request.roles)) {
+    // They name a race's judge, and who makes its attempts.
+    if (hasRace && (role === 'review' || role === 'implement')) continue;
     if (!agent || steps.some((step, index) => step.role === role && !written[index]?.agents)) continue;
     const typed = fromShell ? `--${role} ${agent}` : `${role}=${agent}`;
     throw new SetupError(`Flow ${name} has no step for one agent to ${role}, so leave out ${typed}.`);
   }
   if (request.maxIterations !== undefined && !loops.some(({ until }) => until))
     throw new SetupError(`Flow ${name} has no loop with a verdict, so leave out --max-iterations.`);
-  const notes = keys.work_dir
-    ? [`The flow's \`work_dir\` is not used: Roomful keeps a run's state in its own home folder.`]
-    : [];
-  return { flow: { name, steps, loops, notes }, seats: assigner.separateReviewers({ steps, loops }), ...where };
+  const seats = [...assigner.separateReviewers({ steps, loops }), ...seatJudge(assigner, steps)];
+  return { flow: { name, steps, loops, notes }, seats, ...where };
 }
 
 /** The flow's name, as a room that runs it shows it. */
@@ -121,6 +132,8 @@ function readLoops(yaml: YamlFile, steps: Step[], written: StepKeys[], loops: Lo
       yaml.report([...at, 'until_step'], "must be one of the loop's steps.");
     else if (written[verdictStep]?.check)
       yaml.report([...at, 'until_step'], 'must be a step that an agent takes, as a check gives no verdict.');
+    else if (written[verdictStep]?.race)
+      yaml.report([...at, 'until_step'], 'cannot be a race, which gives no verdict. Name a step that reviews it.');
     const until = { step: verdictStep, marker: keys.approved_marker ?? 'VERDICT: APPROVED' };
     if (!isVerdict(readMarkers(until.marker, 'markdown').text, until.marker))
       yaml.report(

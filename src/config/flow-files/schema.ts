@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { ACCESS_LEVELS } from '../../router/model/agent.ts';
 import { MAX_ROUNDS, MAX_SEATS } from '../../router/model/settings.ts';
+import { MAX_ATTEMPTS } from '../../router/race/state.ts';
 import { count, flag, line, listOf, oneOf, section, text } from '../value-types.ts';
 
 const MAX_STEPS = 50;
@@ -24,6 +25,8 @@ const step = section({
   access: oneOf(ACCESS_LEVELS),
   rounds: count(MAX_ROUNDS),
   findings: flag,
+  race: flag,
+  attempts: count(MAX_ATTEMPTS),
   approve_before: flag,
   approve_after: flag,
   check: z.pipe(

@@ -7,6 +7,7 @@ import type { Seat } from '../../router/state.ts';
 import { readPrompt } from '../prompt.ts';
 import type { KeyPath, YamlFile } from '../yaml-file.ts';
 import { ROLES, type SeatAssigner } from './assign-seats.ts';
+import { checkRaceKeys, seatAttempts } from './race.ts';
 import type { StepKeys } from './schema.ts';
 
 interface StepContext {
@@ -14,9 +15,14 @@ interface StepContext {
   assigner: SeatAssigner;
   /** The flow was started from a shell, by someone who can run commands on the host anyway. */
   fromShell: boolean;
+  /** Collects what people should know about how the steps were read. */
+  notes: string[];
 }
 
 const CHECK_KEYS = ['name', 'check', 'approve_before', 'approve_after'];
+const NO_AGENT = 'has no agent to take it. Install an agent CLI and log in, or list `agents` in the config.';
+const NO_WRITER =
+  'is a race, but every agent here is read-only. Seat one that may write, or raise its `access` in the config.';
 const DEFAULT_PROMPTS = new Map([
   ['plan', 'Write a plan for this: {target}'],
   ['review', 'Review the work so far on this: {target}'],
@@ -36,7 +42,7 @@ export function readStep(context: StepContext, keys: StepKeys, index: number): S
     return { name, role: 'check', seats: [], prompt: '', inputs: [], gate };
   }
 
-  const role = keys.role?.toLowerCase() ?? 'generic';
+  const role = keys.role?.toLowerCase() ?? (keys.race ? 'implement' : 'generic');
   // As an unknown role, "reviewer" would be free to write, and would go to the agent whose work it reviews.
   const meant = ROLES.find((known) => resembles(role, known));
   if (meant && !keys.access)
@@ -44,23 +50,26 @@ export function readStep(context: StepContext, keys: StepKeys, index: number): S
       'role',
       `is "${keys.role}", which has no meaning of its own. Did you mean "${meant}"? If not, give the step an access.`,
     );
-  const reads = role === 'plan' || role === 'review' || Boolean(keys.agents);
+  checkRaceKeys(yaml, at, keys, role);
+  const reads = !keys.race && (role === 'plan' || role === 'review' || Boolean(keys.agents));
   if (reads && keys.access && keys.access !== 'read-only')
     reportKey('access', 'must be read-only in a step that plans, reviews, or is taken by several agents at once.');
-  if (keys.findings && role !== 'review')
+  if (keys.findings && role !== 'review' && !keys.race)
     reportKey('findings', 'needs `role: review`. Later steps are given the findings without it.');
   const access = reads ? 'read-only' : (keys.access ?? undefined);
-  const seats = seatsFor(context, keys, index, role, access);
+  const agents = seatsFor(context, keys, index, role, access);
+  const { seats, note } = keys.race ? seatAttempts(assigner, agents, keys) : { seats: agents };
+  if (note) context.notes.push(note);
   if (seats.length === 0 && !keys.agent && (keys.agents?.join() ?? 'all') === 'all')
-    yaml.report(at, 'has no agent to take it. Install an agent CLI and log in, or list `agents` in the config.');
-  for (const seat of seats) {
+    yaml.report(at, assigner.roster.length > 0 ? NO_WRITER : NO_AGENT);
+  for (const seat of new Set(agents)) {
     const kind = seat.type === 'exec' ? 'a plain command' : 'a plugin';
-    if (access === 'read-only' && seat.access !== 'read-only' && ignoresAccess(seat.type))
+    if (access === 'read-only' && !keys.race && seat.access !== 'read-only' && ignoresAccess(seat.type))
       yaml.report(
         at,
         `is read-only, but ${seat.name} is ${kind} declared as ${seat.access}. Give it to another agent.`,
       );
-    if (role === 'implement' && access !== 'read-only' && seat.access === 'read-only')
+    if ((role === 'implement' || keys.race) && access !== 'read-only' && seat.access === 'read-only')
       yaml.report(at, `changes files, but ${seat.name} is read-only. Give it to another agent, as in implement=NAME.`);
   }
   const inputs = (keys.inputs ?? []).map((path, item) => workspacePath(yaml, [...at, 'inputs', item], path));
@@ -69,7 +78,8 @@ export function readStep(context: StepContext, keys: StepKeys, index: number): S
     reportKey('output', "is inside git's own folder. Pick another path.");
   const prompt = readPrompt(yaml, at, keys) || (DEFAULT_PROMPTS.get(role) ?? '{target}');
   const findings = keys.findings && { findings: true };
-  return { name, role, seats: assigner.assign(seats), prompt, inputs, output, access, gate, ...findings };
+  const race = keys.race && { race: {} };
+  return { name, role, seats: assigner.assign(seats), prompt, inputs, output, access, gate, ...findings, ...race };
 }
 
 function resembles(role: string, known: string): boolean {
@@ -81,11 +91,11 @@ function seatsFor(context: StepContext, keys: StepKeys, index: number, role: str
   const { yaml, assigner, fromShell } = context;
   const at = ['steps', index];
   const reportKey = (key: string, why: string): void => yaml.report([...at, key], why);
-  const { agent, agents, command, model } = keys;
+  const { agent, agents, command, model, race } = keys;
   if (agents && (agent || command))
     reportKey('agents', `cannot be set beside ${agent ? 'agent' : 'command'}. Keep one of the two.`);
-  if (!agents && assigner.isChosen(role)) return assigner.forRole(role);
-  if (command) {
+  if (!race && !agents && assigner.chosenFor(role)) return assigner.forRole(role);
+  if (command && !race) {
     if (!fromShell)
       reportKey('command', 'works only when the flow is run from a shell. From chat, name an agent of the config.');
     if (command.length === 0) reportKey('command', 'needs at least the program to run.');
@@ -101,6 +111,10 @@ function seatsFor(context: StepContext, keys: StepKeys, index: number, role: str
   if (model) reportKey('model', 'belongs to an agent. Add one with this model to the config, and name it here.');
   if (keys.extra_args?.length)
     reportKey('extra_args', 'belong to an agent. Add one with these args to the config, and name it here.');
+  const chosen = race && assigner.chosenFor('implement');
+  if (chosen) return [chosen];
+  if (race && !agent && (agents?.join() ?? 'all') === 'all')
+    return assigner.roster.filter((seat) => seat.access !== 'read-only');
   if (agents?.join() === 'all') return assigner.everyone(role);
   if (agents?.length === 0) reportKey('agents', 'needs at least one agent, or all.');
   if (!agents && !agent) return assigner.forRole(role);
