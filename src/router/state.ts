@@ -100,6 +100,8 @@ export interface RoomChoices extends Partial<Pick<Settings, 'mode' | 'rounds' | 
   /** An absolute path in place of a workspace. Only this machine's shell can choose one. */
   folder?: string;
   flow?: Flow;
+  /** How many attempts each race of the flow has. With no flow, it asks for a race. */
+  attempts?: number;
   /** What the flow's `@commit` stands for. A room of format 1 has none, and nor has one outside a repository. */
   review?: ReviewTarget;
   /** A mention opened the room in a channel, where others may be talking among themselves. */
