@@ -48,7 +48,7 @@ export interface WorkspaceOps {
   commit(site: RoomFolder, shown: ApprovedCommit): Promise<string>;
   /** Pushes exactly this commit to the room's branch on the workspace's `remote`. Refuses if the room has moved on. */
   push(site: RoomFolder, commit: string, signal: AbortSignal): Promise<void>;
-  /** Says why no room can work on the branch that `site.start` names, if none can. Makes nothing. */
+  /** Says why no room can work on the branch that `site.start` names, or else on one of its own, if none can. Makes nothing. */
   branchProblem(site: RoomFolder, signal: AbortSignal): Promise<string | undefined>;
   /** Fetches the room's branch, if the remote has it, and `withBase` the base too. */
   fetchIncoming(site: RoomFolder, withBase: boolean, signal: AbortSignal): Promise<Incoming[]>;

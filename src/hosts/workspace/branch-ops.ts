@@ -10,6 +10,7 @@ import { checkedId } from '../git/run-git.ts';
 import { fetchIncoming } from '../git/sync/fetch-incoming.ts';
 import { sync } from '../git/sync/sync.ts';
 import { refuseUntrustedRepository } from '../git/untrusted-repositories.ts';
+import { worktreeProblem } from '../git/worktree-problem.ts';
 import type { RoomFolder } from '../host.ts';
 import type { WorkspaceOps } from '../workspace-ops.ts';
 import { sourceFolder, workspaceOf } from './room-folder.ts';
@@ -49,7 +50,8 @@ export function branchOps(deps: BranchDeps): Pick<WorkspaceOps, 'branchProblem' 
 
   return {
     async branchProblem(site, signal) {
-      if (site.start?.kind !== 'branch') return undefined;
+      if (!site.start) return worktreeProblem(site, deps.options());
+      if (site.start.kind !== 'branch') return undefined;
       const options = deps.options();
       const source = sourceFolder(site, options);
       refuseUntrustedRepository(realpathSync(options.home), source);
