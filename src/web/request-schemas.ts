@@ -2,6 +2,7 @@ import { isAbsolute } from 'node:path';
 import { z } from 'zod';
 import { LISTEN, MAX_ROUNDS, MAX_SEATS, MODES } from '../router/model/settings.ts';
 import { DEFAULT_PERIOD, DIMENSIONS, parseDimensions, USAGE_FORMATS } from '../router/model/usage-report.ts';
+import { MAX_ATTEMPTS } from '../router/race/state.ts';
 
 const word = z.string().min(1).max(200);
 const text = z.string().refine((value) => value.trim() !== '', 'must not be empty');
@@ -51,6 +52,7 @@ export const openBody = z
         team: word,
         mode: z.enum(MODES),
         rounds: z.int().min(1).max(MAX_ROUNDS),
+        attempts: z.int().min(1).max(MAX_ATTEMPTS),
         listen: z.enum(LISTEN),
         workspace: word,
         branch: word,

@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { Invocation } from '../../base/invocation.ts';
 import { type Budget, MAX_ROUNDS, MODES, type Mode } from '../../router/model/settings.ts';
+import { MAX_ATTEMPTS } from '../../router/race/state.ts';
 import { parseBudget } from '../../router/turns/budget.ts';
 
 export interface RunOptions {
@@ -14,6 +15,7 @@ export interface RunOptions {
   plan?: string;
   review?: string;
   implement?: string;
+  attempts?: number;
   maxIterations?: number;
   dryRun?: boolean;
   yes?: boolean;
@@ -39,13 +41,10 @@ export function addRunCommand(program: Command, invocation: () => Invocation): v
     .addOption(new Option('--branch <name>', 'a branch of the remote to work on and push to').conflicts('pr'))
     .option('--pr <number>', 'a pull request to work on, by its number or address')
     .option('--plan <agent>', 'who plans in the flow')
-    .option('--review <agent>', 'who reviews in the flow')
+    .option('--review <agent>', 'who reviews in the flow, and judges its race')
     .option('--implement <agent>', 'who changes the files in the flow')
-    .option('--max-iterations <n>', "the cap of the flow's loops", (text) =>
-      /^[1-9]\d*$/.test(text) && Number(text) <= MAX_ROUNDS
-        ? Number(text)
-        : invalid(`Give a whole number from 1 to ${MAX_ROUNDS}.`),
-    )
+    .option('--attempts <n>', 'race this many attempts at the job', countUpTo(MAX_ATTEMPTS))
+    .option('--max-iterations <n>', "the cap of the flow's loops", countUpTo(MAX_ROUNDS))
     .addOption(new Option('--dry-run', 'show what would run, and run nothing').conflicts('resume'))
     .option('--yes', 'approve gates and plans, and nothing else')
     .option('--resume', "go on with this folder's last run")
@@ -54,6 +53,11 @@ export function addRunCommand(program: Command, invocation: () => Invocation): v
     .action(async (words: string[], options: RunOptions) =>
       (await import('../commands/run/run.ts')).run(invocation(), words, options),
     );
+}
+
+function countUpTo(max: number): (text: string) => number {
+  return (text) =>
+    /^[1-9]\d*$/.test(text) && Number(text) <= max ? Number(text) : invalid(`Give a whole number from 1 to ${max}.`);
 }
 
 function invalid(fix: string): never {

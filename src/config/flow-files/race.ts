@@ -14,7 +14,9 @@ export function withAttempts(steps: StepKeys[], attempts: number | undefined): S
   const hasRace = steps.some(({ race }) => race);
   const implementsAlone = ({ role, agents, access, race }: StepKeys): boolean =>
     role?.toLowerCase() === 'implement' && !agents && access !== 'read-only' && race !== false;
-  return steps.map((step) => ((hasRace ? step.race : implementsAlone(step)) ? { ...step, race: true, attempts } : step));
+  return steps.map((step) =>
+    (hasRace ? step.race : implementsAlone(step)) ? { ...step, race: true, attempts } : step,
+  );
 }
 
 /** Reports the keys that have no meaning in a race, or only there. */

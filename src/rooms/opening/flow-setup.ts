@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { messageOf, SetupError } from '../../base/errors.ts';
 import { type FlowRequest, loadFlow } from '../../config/flow-files/load.ts';
 import type { Flow } from '../../router/flows/flow.ts';
@@ -6,8 +7,9 @@ import type { RoomChoices, Seat } from '../../router/state.ts';
 import { inventoryForNewRoom } from '../host-lookup.ts';
 import { Refusal } from '../refusal.ts';
 import type { Services } from '../services.ts';
-import { findPullRequest, findPullRequestOf } from './find-pull-request.ts';
+import { findPullRequest, findPullRequestOf, LOOKUP_MS } from './find-pull-request.ts';
 import { findReview, type ReviewSources, readsCommit } from './find-review.ts';
+import { checkRaceFolder, hasRace } from './race-setup.ts';
 import {
   checkSeatCount,
   freeTint,
@@ -26,6 +28,8 @@ type FlowSetup = RoomSetup & { choices: RoomChoices & { flow: Flow } };
 export interface WorkspaceFiles {
   read: (path: string) => Promise<string | undefined>;
   findTarget: ReviewSources['findTarget'];
+  /** Why no worktree can be made from it, if none can. */
+  worktreeProblem: () => Promise<string | undefined>;
 }
 
 /** Sets up a flow's room, whose seats are those with a part in the flow. */
@@ -44,6 +48,7 @@ export function setUpFlowRoom(deps: SetupDeps, place: Place, requested: RoomChoi
       .workspaces()
       .map(({ name }) => name)
       .filter(isUsable),
+    attempts: requested.attempts,
   };
   const { flow, seats: flowSeats, workspace, folder } = refuseOnSetupError(() => loadFlow(request, context));
   const flowPicksFolder = request.roaming || (requested.workspace ?? requested.folder) === undefined;
@@ -83,17 +88,25 @@ export async function setUpFlowWithTarget(
       if (!hasFolder || !host?.work) return { outcome: 'no-repository', isFile: false };
       return host.work.findTarget({ room: 'target', workspace, folder, worktree }, wanted);
     },
+    async worktreeProblem() {
+      if (!host?.work) return `No running worker has workspace ${workspace}. Start one, and ask again.`;
+      const site = { room: `opening-${randomUUID()}`, workspace, folder };
+      return host.work.branchProblem(site, AbortSignal.timeout(LOOKUP_MS));
+    },
   };
   return withTarget({ settings, seats, choices }, target, workspaceFiles, services);
 }
 
-/** Adds the flow's target and, for a flow that reads `@commit`, the commits that it names. */
+/** Adds the flow's target and, for a flow that reads `@commit`, the commits that it names. Refuses a race that cannot run. */
 export async function withTarget(
-  setup: FlowSetup,
+  given: FlowSetup,
   typed: string,
-  { read, findTarget }: WorkspaceFiles,
+  { read, findTarget, worktreeProblem }: WorkspaceFiles,
   services: Pick<Services, 'forges'>,
 ): Promise<FlowSetup & { target: string }> {
+  const { flow } = given.choices;
+  const notes = hasRace(flow) ? await checkRaceFolder(given.settings, given.choices, worktreeProblem) : [];
+  const setup = { ...given, choices: { ...given.choices, flow: { ...flow, notes: [...flow.notes, ...notes] } } };
   const { settings, choices } = setup;
   const target = await targetOrBrief(choices.flow, typed, read);
   if (!readsCommit(choices.flow)) return { ...setup, target };

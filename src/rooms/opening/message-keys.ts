@@ -50,7 +50,7 @@ export async function settleKeys(deps: InboundDeps, input: MessageInput, open: R
   const options = { ...command?.options, ...late?.options };
   const room = state ?? (late ? undefined : await closedRoomAt(deps.services.store, message));
   const isRepeat =
-    room && (!late || late.options) && repeatsRoom(options, room) && (await mayUse(deps, message, room.settings));
+    room && (!late || late.options) && asksNothingNew(options, room) && (await mayUse(deps, message, room.settings));
   if (!isRepeat) return { ...asTyped, parsed: late ?? parsed };
   return {
     request: startRequestOf({ name: 'start', options, argument: command?.argument ?? message.text }, message, true),
@@ -69,7 +69,7 @@ export function requestOf(message: Message): StartRequest {
 /** Whether an input opens with keys, all of which only say what the room has. */
 export function onlyRepeats(input: ParsedInput, state: RoomState): boolean {
   const parsed = input.kind === 'message' && input.byKeys ? input.parsed : undefined;
-  return parsed !== undefined && 'command' in parsed && repeatsRoom(parsed.command.options, state);
+  return parsed !== undefined && 'command' in parsed && asksNothingNew(parsed.command.options, state);
 }
 
 /** Whether an edit has left a message with keys that the room which took it does not have. */
@@ -80,7 +80,8 @@ export async function hasOtherKeys(store: Store, message: Message, id: string): 
   const room = (input.byKeys || late) && (await store.room(id));
   if (!room || !('state' in room)) return false;
   if (concernsWorkspace(late) && !(late?.options && repeatsRoom(late.options, room.state))) return true;
-  return input.byKeys === true && !onlyRepeats(input, room.state);
+  const keys = input.parsed && 'command' in input.parsed ? input.parsed.command.options : undefined;
+  return input.byKeys === true && !(keys && repeatsRoom(keys, room.state));
 }
 
 /** Whether a message may have keys, or says that it has none. Its author may have been told to edit it. */
@@ -133,8 +134,13 @@ async function closedRoomAt(store: Store, { place }: Message): Promise<RoomState
   return room && closedByItself(room) ? room : undefined;
 }
 
+/** `attempts` asks for a race, also of a room that has had one. */
+function asksNothingNew(keys: Keys, state: RoomState): boolean {
+  return keys.attempts === undefined && repeatsRoom(keys, state);
+}
+
 function repeatsRoom(keys: Keys, { place, settings, choices, seats, work }: RoomState): boolean {
-  const { agents, team, mode, rounds, listen, workspace, branch, pr, thread, budget } = keys;
+  const { agents, team, mode, rounds, listen, workspace, branch, pr, thread, budget, attempts } = keys;
   const seated = seats.map(({ agent, name }) => (agent === name ? agent : `${agent}:${name}`));
   const listed = (specs: string[]): string => specs.map((spec) => fold(spec.replace(/^@/, ''))).join();
   const limits: Record<string, number | undefined> = { ...settings.budget };
@@ -143,6 +149,7 @@ function repeatsRoom(keys: Keys, { place, settings, choices, seats, work }: Room
     [team, [choices.team]],
     [mode, [settings.mode]],
     [rounds, [settings.rounds]],
+    [attempts, [choices.attempts]],
     [listen, [settings.listen]],
     [workspace, [settings.workspace]],
     [branch, [choices.branch, work.checkout?.remoteBranch]],

@@ -21,6 +21,7 @@ import { addPendingStart } from '../resuming/pending-starts.ts';
 import type { Services } from '../services.ts';
 import { findStart } from './find-start.ts';
 import { setUpFlowWithTarget } from './flow-setup.ts';
+import { RACE_FLOW } from './race-setup.ts';
 import { configuredBudget, optionsFor, type RoomSetup, type SetupDeps, settingsOf, setUpRoom } from './room-setup.ts';
 
 type NewRoom = RoomSetup & { choices: RoomChoices };
@@ -61,7 +62,7 @@ export class RoomOpener {
     const threaded = inChannel && (start.thread ?? ((threads || leavesWaiting) && !message.direct));
     const byMention = start.visible && inChannel && !threaded && !message.direct;
     const choices = byMention ? { ...start.choices, byMention } : start.choices;
-    const run = start.run ?? message.run;
+    const run = start.run ?? message.run ?? (choices.attempts ? { flow: RACE_FLOW, roles: {} } : undefined);
     const typed = message.run?.target ?? message.text;
     if (run && typed.length > LONGEST_TARGET)
       throw new Refusal(

@@ -23,6 +23,7 @@ import { replacementSeat } from '../../router/turns/failures.ts';
 import { type HostInventory, inventoryForNewRoom, inventoryOf } from '../host-lookup.ts';
 import { Refusal } from '../refusal.ts';
 import type { Services } from '../services.ts';
+import { hasRace } from './race-setup.ts';
 
 /** What a room is set up from. */
 export interface SetupDeps {
@@ -226,9 +227,9 @@ function settingsFor(
   };
 }
 
-/** A room in a plain folder works there, unless it reviews a commit that is not checked out. It then gets a worktree. */
-export function leavesFolder({ folder, start }: RoomChoices): boolean {
-  return folder !== undefined && start !== undefined;
+/** A room in a plain folder works there, unless it races, or reviews a commit that is not checked out. */
+export function leavesFolder({ folder, start, flow }: RoomChoices): boolean {
+  return folder !== undefined && (start !== undefined || hasRace(flow));
 }
 
 function unknownName(kind: string, name: string, known: string): Refusal {

@@ -5,6 +5,7 @@ import type { BotMessage } from '../model/views.ts';
 import type { RoomChoices } from '../state.ts';
 import { quoted } from '../text/format.ts';
 import { parseBudget } from '../turns/budget.ts';
+import { raceMention } from './race-sentences.ts';
 import { COMMANDS, type CommandName, type CommandOption, type CommandSpec } from './table.ts';
 
 export interface Command {
@@ -12,7 +13,7 @@ export interface Command {
   /** Only those that were typed, checked against the command table. Names of agents, teams and workspaces are not checked. */
   options: Pick<
     RoomChoices,
-    'agents' | 'team' | 'mode' | 'rounds' | 'listen' | 'workspace' | 'branch' | 'pr' | 'budget'
+    'agents' | 'team' | 'mode' | 'rounds' | 'listen' | 'workspace' | 'branch' | 'pr' | 'budget' | 'attempts'
   > &
     Partial<Record<'flow' | 'plan' | 'review' | 'implement', string> & { thread: boolean }> &
     Partial<{ by: readonly Dimension[]; format: UsageFormat }>;
@@ -77,6 +78,8 @@ export function findCommand(text: string, addressed: boolean): ParseResult | und
   if (!addressed || text.trim() === '') return undefined;
   const { spec, tail } = splitName(text);
   if (spec?.argumentsNeedSlash && tail !== '') return undefined;
+  const race = raceMention(text);
+  if (race) return race === 'unclear' ? { error: UNCLEAR_RACE, isCommand: true } : undefined;
   const parsed = parseCommand(text);
   return 'error' in parsed && !parsed.isCommand ? undefined : parsed;
 }
@@ -101,6 +104,8 @@ export function helpMessage({ platform }: Place): BotMessage {
   return { kind: 'notice', title: 'Roomful commands', text };
 }
 
+const UNCLEAR_RACE =
+  'That may not be meant as a race, which pays for several attempts, so nothing was run. For a race, write `run race -- THE JOB`. For an ordinary request, put `--` before the text.';
 const KEYS_HELP = 'So do the keys of `start`: `@Roomful workspace=NAME …`.';
 // Phones and keyboards of other languages have quotes of their own, and turn `--` into a dash.
 const OPTION = /^([a-z_]+)=(["“”„«][^"“”»]*["“”»]|(?:,[^\S\n]*|[^\s,])*)/i;
@@ -138,7 +143,10 @@ export function parseOption(option: CommandOption, given: string): { value: unkn
   return { ...parseValue(option, typed), typed };
 }
 
-function parseValue({ value: kind, many }: CommandOption, text: string): { value: unknown; expected: string } {
+function parseValue(
+  { value: kind, many, max = MAX_ROUNDS }: CommandOption,
+  text: string,
+): { value: unknown; expected: string } {
   const word = text.toLowerCase();
   if (typeof kind !== 'string') {
     if (!many) return { value: kind.find((each) => each === word), expected: `one of ${kind.join(', ')}` };
@@ -155,8 +163,8 @@ function parseValue({ value: kind, many }: CommandOption, text: string): { value
         expected: 'dollars as in 5 or 2.50, tokens as in 200k-tokens, or time as in 30min',
       };
     case 'number': {
-      const valid = /^[1-9]\d*$/.test(text) && Number(text) <= MAX_ROUNDS;
-      return { value: valid ? Number(text) : undefined, expected: `a whole number from 1 to ${MAX_ROUNDS}` };
+      const valid = /^[1-9]\d*$/.test(text) && Number(text) <= max;
+      return { value: valid ? Number(text) : undefined, expected: `a whole number from 1 to ${max}` };
     }
     case 'text':
       return { value: text || undefined, expected: 'given a value' };

@@ -1,6 +1,7 @@
 import { findLiterals } from '../text/code-and-quotes.ts';
 import { quoted } from '../text/format.ts';
 import { type Command, END_OF_OPTIONS, type ParseResult, parseCommand, parseOption } from './parser.ts';
+import { talksOfAttempts } from './race-sentences.ts';
 import { COMMANDS, type CommandOption } from './table.ts';
 
 // The keys of `/room start` in a message. What is likely meant as one is either used or refused.
@@ -100,6 +101,10 @@ function withoutLiterals(text: string): string {
 }
 
 function asStart(line: string): ParseResult {
+  if (talksOfAttempts(line))
+    return mistake(
+      'That reads as a sentence, so no race was started. For a race, put `--` between the key and the job.',
+    );
   const parsed = parseCommand(`start ${line}`);
   if ('command' in parsed) return parsed;
   return parsed.error.includes('`--`') ? { ...parsed, isCommand: true } : mistake(parsed.error);

@@ -1,5 +1,6 @@
 import { EXPORT_FORMATS, LISTEN, MODES } from '../model/settings.ts';
 import { DIMENSIONS, USAGE_FORMATS } from '../model/usage-report.ts';
+import { MAX_ATTEMPTS } from '../race/state.ts';
 
 export interface CommandOption {
   name: string;
@@ -8,6 +9,8 @@ export interface CommandOption {
   value: readonly string[] | 'agents' | 'agent' | 'team' | 'workspace' | 'number' | 'boolean' | 'budget' | 'text';
   /** Several of the fixed values may be typed, with commas. */
   many?: boolean;
+  /** The highest number, if that is not `MAX_ROUNDS`. */
+  max?: number;
 }
 
 export interface CommandSpec {
@@ -40,6 +43,7 @@ const ROOM_OPTIONS = [
   { name: 'pr', summary: 'A pull request to work on, by its number or address', value: 'text' },
   { name: 'thread', summary: 'Open the room in a new thread', value: 'boolean' },
   { name: 'budget', summary: 'Pause at this cost, as in 5 (dollars), 200k-tokens or 30min', value: 'budget' },
+  { name: 'attempts', summary: 'Race this many attempts at the job, and pick one', value: 'number', max: MAX_ATTEMPTS },
 ] as const;
 
 /** The one table behind the parser, the help and each platform's registration. `end` is also a command by itself. */
@@ -52,12 +56,12 @@ export const COMMANDS = [
   },
   {
     name: 'run',
-    summary: 'Open a room that follows a flow, such as build, review or debate',
+    summary: 'Open a room that follows a flow, such as build, review, debate or race',
     subject: { name: 'flow', summary: 'The flow to follow', value: 'flow' },
     options: [
       ...ROOM_OPTIONS,
       { name: 'plan', summary: 'The agent that plans', value: 'agent' },
-      { name: 'review', summary: 'The agent that reviews', value: 'agent' },
+      { name: 'review', summary: 'The agent that reviews, and judges a race', value: 'agent' },
       { name: 'implement', summary: 'The agent that changes the files', value: 'agent' },
     ],
     argument: {

@@ -5,6 +5,7 @@ import { flowLibrary } from '../../../config/flow-files/library.ts';
 import type { FlowRequest } from '../../../config/flow-files/load.ts';
 import type { BotSetup } from '../../../config/load.ts';
 import { withoutNullish } from '../../../config/value-types.ts';
+import { RACE_FLOW } from '../../../rooms/opening/race-setup.ts';
 import type { RoomChoices } from '../../../router/state.ts';
 import type { RunOptions } from '../../options/run.ts';
 
@@ -12,7 +13,7 @@ import type { RunOptions } from '../../options/run.ts';
 export interface RunArguments {
   target: string;
   flowRequest?: FlowRequest;
-  choices: Pick<RoomChoices, 'agents' | 'mode' | 'budget' | 'workspace' | 'folder' | 'branch' | 'pr'>;
+  choices: Pick<RoomChoices, 'agents' | 'mode' | 'budget' | 'workspace' | 'folder' | 'branch' | 'pr' | 'attempts'>;
   /** The key by which `--resume` finds the run's room. */
   key: string;
 }
@@ -22,8 +23,10 @@ export function parseRunArguments({ config, home }: BotSetup, words: string[], o
   const [first = '', second] = words;
   const named = flowLibrary(config.file).has(first.toLowerCase()) || /^\S+\.ya?ml$/.test(first);
   if (words.length > 2) throw new CommandError('Put the target in quotes, as in: run build "Add a flag".');
-  const flow = named || second !== undefined ? first : undefined;
-  const target = flow === undefined ? first : (second ?? '');
+  const attempts = options.resume ? undefined : options.attempts;
+  const opensWithFlow = named || second !== undefined;
+  const flow = opensWithFlow ? first : attempts ? RACE_FLOW : undefined;
+  const target = opensWithFlow ? (second ?? '') : first;
   if (flow === undefined && !options.resume) {
     if (target.trim() === '') throw new CommandError('Give a flow or a topic, as in: run build "Add a flag".');
     for (const [flag, value] of Object.entries({ plan, review, implement, 'max-iterations': maxIterations }))
@@ -54,7 +57,7 @@ export function parseRunArguments({ config, home }: BotSetup, words: string[], o
       ...(agents && { agents }),
       ...(mode && { mode }),
       ...(budget && { budget }),
-      ...withoutNullish({ branch, pr }),
+      ...withoutNullish({ branch, pr, attempts }),
       ...where,
     },
     key: `run:${folder}`,

@@ -9,6 +9,7 @@ import { escapeTerminal, escapeTerminalJson } from '../../../base/terminal.ts';
 import { checkRoster } from '../../../bot/choose-agents.ts';
 import { type BotSetup, hostSetup } from '../../../config/load.ts';
 import { findTarget } from '../../../hosts/git/review/find-target.ts';
+import { worktreeProblem } from '../../../hosts/git/worktree-problem.ts';
 import type { RoomFolder } from '../../../hosts/host.ts';
 import { profileOf } from '../../../hosts/local/agent-profile.ts';
 import { readText } from '../../../hosts/workspace/text-files.ts';
@@ -19,7 +20,7 @@ import { setUpFlowRoom, withTarget } from '../../../rooms/opening/flow-setup.ts'
 import { type RoomSetup, setUpRoom } from '../../../rooms/opening/room-setup.ts';
 import { Forges } from '../../../rooms/pull-requests/forges.ts';
 import { Refusal } from '../../../rooms/refusal.ts';
-import type { Flow } from '../../../router/flows/flow.ts';
+import type { Flow, Step } from '../../../router/flows/flow.ts';
 import { type AgentProfile, stricter } from '../../../router/model/agent.ts';
 import { LOCAL } from '../../../router/model/chat.ts';
 import type { Seat } from '../../../router/state.ts';
@@ -84,14 +85,17 @@ async function prepare(setup: BotSetup, profiles: AgentProfile[], args: RunArgum
   try {
     if (!flowRequest) return { ...setUpRoom(deps, place, choices), target };
     const room = setUpFlowRoom(deps, place, choices, flowRequest);
-    const { flow } = room.choices;
     const { workspace, folder = config.workspaces.find(({ name }) => name === workspace)?.path } = room.settings;
     const read = async (path: string): Promise<string | undefined> =>
       folder && readText(realPath(folder), path, hostSetup(setup));
     const site = { room: 'target', workspace, folder: room.settings.folder, worktree: room.settings.worktree };
-    const files = { read, findTarget: (request: TargetRequest) => findTargetHere(setup, site, request) };
+    const files = {
+      read,
+      findTarget: (request: TargetRequest) => findTargetHere(setup, site, request),
+      worktreeProblem: () => worktreeProblemHere(setup, site),
+    };
     const found = await withTarget(room, target, files, { forges: new Forges(() => setup, clock) });
-    return { ...found, flow, target: found.target, review: found.choices.review };
+    return { ...found, flow: found.choices.flow, target: found.target, review: found.choices.review };
   } catch (error) {
     throw error instanceof Refusal ? new SetupError(error.message) : error;
   }
@@ -116,11 +120,29 @@ async function findTargetHere(setup: BotSetup, site: RoomFolder, request: Target
   }
 }
 
+async function worktreeProblemHere(setup: BotSetup, site: RoomFolder): Promise<string | undefined> {
+  if (site.folder !== undefined && !existsSync(site.folder))
+    return `${site.folder} does not exist yet. Give a git repository as --dir.`;
+  const options = hostSetup(setup);
+  return worktreeProblem(site, { ...options, workspaces: setup.config.workspaces, env: trustedVariables(options) });
+}
+
+function raceLine({ seats: attempts, race }: Step, seats: Seat[]): string {
+  const judge = seats.find(({ name }) => name === race?.judge);
+  return joinWithDots(
+    `     a race of ${count(attempts.length, 'attempt')}, each in its own worktree`,
+    judge
+      ? `${judge.agent} judges (${accessWords({ ...judge, access: 'read-only' })})`
+      : 'unranked, as no agent can judge read-only',
+    'a person picks',
+  );
+}
+
 function flowLines({ steps, loops }: Flow, { seats, settings }: RoomSetup): string[] {
   return steps.flatMap((step, index) => {
     const label = (seat: Seat): string =>
       `${seat.command ? JSON.stringify(seat.command) : seat.name} (${accessWords({ ...seat, access: stricter(seat.access, step.access) })})`;
-    const stepSeats = seats.filter(({ name }) => step.seats.includes(name));
+    const stepSeats = step.seats.flatMap((name) => seats.find((seat) => seat.name === name) ?? []);
     const who = stepSeats.map(label).join(', ') || (settings.check ?? 'nothing, as there is no check');
     const loop = loops.find(({ last }) => last === index);
     const rounds =
@@ -132,6 +154,7 @@ function flowLines({ steps, loops }: Flow, { seats, settings }: RoomSetup): stri
         step.findings && 'gives findings',
         step.output && `writes ${step.output}`,
       ),
+      ...(step.race ? [raceLine(step, seats)] : []),
       ...(loop ? [`     repeats from step ${loop.first + 1} ${rounds}`] : []),
       ...(step.gate ? ['     a person approves'] : []),
     ];

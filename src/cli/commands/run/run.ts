@@ -29,6 +29,7 @@ const FIXED_AT_START = [
   'plan',
   'review',
   'implement',
+  'attempts',
   'maxIterations',
 ] as const;
 

@@ -20,6 +20,7 @@ interface Field {
   summary: string;
   value: readonly string[] | 'text' | 'number' | 'boolean' | 'budget' | 'agents' | SuggestionKind;
   required?: boolean;
+  max?: number;
 }
 
 /** An option as Discord sends it back. */
@@ -97,10 +98,10 @@ function suggestionKindOf({ value }: Field): SuggestionKind | undefined {
 }
 
 function optionOf(field: Field): APIApplicationCommandBasicOption {
-  const { name, summary, value, required = false } = field;
+  const { name, summary, value, required = false, max = MAX_ROUNDS } = field;
   const common = { name, description: shorten(summary, LIMITS.description), required };
   if (value === 'boolean') return { ...common, type: OptionType.Boolean };
-  if (value === 'number') return { ...common, type: OptionType.Integer, min_value: 1, max_value: MAX_ROUNDS };
+  if (value === 'number') return { ...common, type: OptionType.Integer, min_value: 1, max_value: max };
   if (typeof value !== 'string') {
     return { ...common, type: OptionType.String, choices: value.map((choice) => ({ name: choice, value: choice })) };
   }
