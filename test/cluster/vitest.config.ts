@@ -34,6 +34,7 @@ export default defineConfig({
           'rooms/outbox/masking',
           'git/workspaces',
           'git/own-edits',
+          'git/race-opening',
           'rooms/loop/flows',
           'conformance/files',
           'conformance/audit',
