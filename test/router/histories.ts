@@ -3,8 +3,9 @@ import { MODES } from '../../src/router/model/settings.ts';
 import { parseAction } from '../../src/router/questions/button-handlers.ts';
 import { cardOf } from '../../src/router/text/card.ts';
 import { atReviewGate } from './findings/review-room.ts';
+import { flowOf, KINDS, RaceRoom, raceStep } from './race/race-room.ts';
 import { dana, lee, MINUTE, seat, TestRoom } from './test-room.ts';
-import { BUILD, TestWorkspaceRoom } from './test-workspace-room.ts';
+import { BUILD, step, TestWorkspaceRoom } from './test-workspace-room.ts';
 import { PULL, PullRequestRoom } from './workspace/pull-request-room.ts';
 
 const TEXTS = ['go', 'go', 'a: go', 'all: go', '// hm', 'thanks', 'stop', '[NEXT: b, c]', '[NEXT: x]', '[DONE]'];
@@ -58,6 +59,7 @@ export function answerTask(room, n) {
   if (room.pushed === room.version && (op === 'offer' || op === 'diff'))
     return room.finishTask({ branch: { stage: 'pushed', commit: 'c0ffee' } });
   room.passes = n % 4 !== 3;
+  if (op === 'record-attempt') room.kinds[room.state.tasks[0].author.seat] = pick(['right', ...Object.keys(KINDS)], n);
   if (op === 'merge') {
     const came = [{ of: 'base', name: 'main', commit: 'ba5e', commits: 1, subjects: [] }];
     const conflicts = n % 2 === 0 ? ONE_FILE : NO_FILE;
@@ -233,6 +235,11 @@ const OPENINGS = [
   () => atReviewGate(),
   () => inFlow().answerWith('The plan.').answerWith('VERDICT: APPROVED'),
   () => inWorktree({ clustered: true, check: undefined }),
+  ({ budget, listen }) => new RaceRoom({ budget, sandboxed: listen === 'everyone', clustered: budget === undefined }),
+  () =>
+    new RaceRoom({ flow: flowOf(raceStep(), step('compare', ['codex'], { access: 'read-only', gate: true })) })
+      .finish({ claude: 'right', codex: 'right' })
+      .failTurn('gemini', 'crashed'),
 ];
 
 /** A room of any kind, what then happens in it, and what its agents say from there on. */

@@ -7,10 +7,11 @@ import { applyBatch } from '../../src/router/evolve.ts';
 import { BUTTONS, parseAction } from '../../src/router/questions/button-handlers.ts';
 import { openInquiries } from '../../src/router/questions/inquiries.ts';
 import { openQuestions } from '../../src/router/questions/open-questions.ts';
+import { awaitsPick } from '../../src/router/race/state.ts';
 import { answerTask, history } from './histories.ts';
 import { dana } from './test-room.ts';
 
-const { ROUTER_BATCHES, ROUTER_RUNS = 300 } = process.env;
+const { ROUTER_BATCHES, ROUTER_RUNS = 360 } = process.env;
 
 /** Each history is played once, for all tests. */
 let histories;
@@ -82,7 +83,9 @@ test('every run of turns ends within the cap, whatever the agents say', () => {
   for (const { room, lastReply } of histories) {
     const table = copyOf(room);
     const { maxTurns, mode } = table.state.settings;
-    let left = maxTurns + (mode === 'panel' ? table.state.seats.length - 1 : 0);
+    // A race takes at most two turns for each attempt, and the judge's.
+    const racing = table.state.race ? 2 * table.state.race.attempts.length + 1 : 0;
+    let left = maxTurns + racing + (mode === 'panel' ? table.state.seats.length - 1 : 0);
     while (table.speaking.length > 0 && left-- > 0) table.reply(lastReply);
     // The turn that writes a commit's text does not count towards the cap, and no reply to it calls anyone.
     if (table.state.turns.some(({ call }) => call.describes)) table.reply(lastReply);
@@ -122,7 +125,8 @@ test('a room has at most one progress message, and none once it rests', () => {
   for (const { state } of histories.flatMap(({ afterEachStep }) => afterEachStep)) {
     const { turns, tasks, floor, flow, job } = state;
     if (turns.length > 0) expect(job).toBeDefined();
-    else if (tasks.length === 0 && !floor.hold && !floor.paused && !flow?.gate) expect(job).toBeUndefined();
+    else if (tasks.length === 0 && !floor.hold && !floor.paused && !flow?.gate && !awaitsPick(state))
+      expect(job).toBeUndefined();
   }
 });
 
@@ -148,6 +152,7 @@ test('whatever holds a room up is shown by /room status, with buttons that all w
       ...heldFiles,
       ...floor.offers,
       flow?.gate,
+      table.state.race,
       work.asking,
       work.reviewOffer,
       work.stranded,
@@ -158,7 +163,8 @@ test('whatever holds a room up is shown by /room status, with buttons that all w
       new Set(posts).size + Number(floor.hold !== undefined && !['wait', 'inquiry'].includes(floor.hold.kind)),
     );
     for (const { action, asks } of questions.flatMap(({ buttons }) => buttons)) {
-      const needsQuiet = /^(?:commit|keep|push|open|update|confirm|pass|revise|reject):/.test(action);
+      const needsQuiet =
+        /^(?:commit|keep|push|open|update|confirm|pass|revise|reject|pick|diffs|judge|rerun|discard):/.test(action);
       if (needsQuiet && turns.length + tasks.length > 0) continue;
       const click = { ...parseAction(action), reason: asks && 'Not like that.' };
       const { events, privateReply } = decide(table.state, { type: 'click', action: click, by: dana }, table.now);

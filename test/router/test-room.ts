@@ -1,5 +1,6 @@
 import { decide } from '../../src/router/decide.ts';
 import { parseAction } from '../../src/router/questions/button-handlers.ts';
+import { tasksBefore } from '../../src/router/race/tasks.ts';
 import { cardOf } from '../../src/router/text/card.ts';
 import { buildPrompt, promptRangeOf } from '../../src/router/text/prompt.ts';
 import { nameInQueue } from '../../src/router/turns/queue.ts';
@@ -84,8 +85,10 @@ export class TestRoom {
   }
 
   dispatch() {
-    const waiting = this.state.turns.find((turn) => !turn.dispatched);
-    if (!waiting || this.state.tasks.length > 0 || this.state.work.away) return;
+    const waiting = this.state.turns.find(
+      (turn) => !turn.dispatched && tasksBefore(this.state, turn.call).length === 0,
+    );
+    if (!waiting || this.state.work.away) return;
     const { state, events } = decide(this.state, { type: 'ready', turn: waiting.n, version: this.version }, this.now, {
       sharedBudgets: this.sharedBudgets,
     });
