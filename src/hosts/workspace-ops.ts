@@ -5,6 +5,7 @@ import type { Incoming, Synced, SyncRequest } from '../router/branches/incoming.
 import type { CommitStyle } from '../router/commit-text/commit-text.ts';
 import type {
   Changes,
+  Checkout,
   CheckResult,
   GitStatus,
   HookedMessage,
@@ -17,6 +18,7 @@ import type {
   UndoRequest,
   UndoResult,
 } from '../router/model/workspace.ts';
+import type { AttemptReport } from '../router/race/report.ts';
 import type { ShownCommits, TargetLookup, TargetRequest } from '../router/targets/review-target.ts';
 import type { RoomFolder } from './host.ts';
 
@@ -77,7 +79,20 @@ export interface WorkspaceOps {
   write(site: RoomFolder, path: string, text: string, turn?: number): Promise<VersionChanges | undefined>;
   /** Removes an ended room's worktree unless that would lose something, and says whether it was kept. */
   finish(site: RoomFolder): Promise<{ kept: boolean }>;
-  /** Removes the room's folder under the home, except for files that are uncommitted or not the room's alone. */
+  /** Records new folders, in each of which `prepare` makes a worktree with the files and history that `site` has now. */
+  fork(site: RoomFolder, attempts: string[], signal: AbortSignal): Promise<void>;
+  attemptReport(site: RoomFolder): Promise<AttemptReport>;
+  /** As `check`, with the report's `replaced` files as they first were. The folder's other calls wait for it. */
+  checkOriginals(site: RoomFolder, signal: AbortSignal, ask: AskHost, unasked?: boolean): Promise<CheckResult>;
+  /** An attempt's own changes for the judge, without the name of its folder. */
+  attemptPatch(site: RoomFolder, maxBytes: number): Promise<ReviewPatch>;
+  /** The same changes, about to be posted. Undefined if there are none. */
+  attemptDiff(site: RoomFolder): Promise<Patch | undefined>;
+  /** Gives the room's branch name to `site`, and one of its own to `from`, the folder that the room leaves. */
+  pick(site: RoomFolder, from: string): Promise<Checkout>;
+  /** Removes the worktree and branch of a folder that the room is not in, unless people have worked there. `prepare` brings it back. */
+  discard(site: RoomFolder): Promise<{ kept: boolean }>;
+  /** Removes all of the room's folders under the home, except for files that are uncommitted or not the room's alone. */
   forget(site: RoomFolder): Promise<{ kept: boolean }>;
 }
 

@@ -5,6 +5,7 @@ import { findProgram, foldersOnPath, isExecutable } from '../../process/find-pro
 import { writePrivateFile } from '../../process/private-file.ts';
 import type { AskHost } from '../../process/sandbox/sandbox.ts';
 import { type StartedProcess, type StartOptions, startProcess } from '../../process/start.ts';
+import { parseFolderId } from '../../router/race/folders.ts';
 import type { AgentConfig } from '../agent.ts';
 import { type CatalogRow, catalogRow, levelOptions } from '../catalog/catalog.ts';
 import type { LevelOptions } from '../catalog/row.ts';
@@ -183,7 +184,13 @@ async function plan(
     { agent, access, cwd, outputFolder, file, env: own, scratch: scratchOf(options), adjust },
     isolation,
   );
-  const env = { ...own, ...variables, ...prepared.env, ROOMFUL_AGENT: '1', ...(room && { ROOMFUL_ROOM: room }) };
+  const env = {
+    ...own,
+    ...variables,
+    ...prepared.env,
+    ROOMFUL_AGENT: '1',
+    ...(room && { ROOMFUL_ROOM: parseFolderId(room).room }),
+  };
   const sandbox = prepared.sandbox && { ...prepared.sandbox, ask };
   const startHooks = isolation.confinement.kind === 'none' ? [] : isolation.sandbox.startHooks;
   const args = await argsFor({ ...prepared, env, sandboxed: sandbox !== undefined });

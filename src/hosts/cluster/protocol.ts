@@ -3,6 +3,7 @@ import { ACCESS_LEVELS, CHECKLIST_STATUSES, FAILURE_KINDS, PROTECTIONS } from '.
 import { SENSITIVE_REASONS } from '../../router/model/file-copies.ts';
 import { SETUP_KINDS } from '../../router/model/repository-setup.ts';
 import { COMMIT_HOOKS, LEFT_OUT } from '../../router/model/workspace.ts';
+import { MAX_ATTEMPTS } from '../../router/race/state.ts';
 import { startPointSchema } from '../git/remote/start-point-schema.ts';
 import { shownCommitsSchema, targetLookupSchema, targetRequestSchema } from '../git/review/target-schemas.ts';
 import {
@@ -16,7 +17,7 @@ import {
 // All that passes between a bot and a worker. A worker trusts none of it: a job has no field for a command or a folder.
 
 /** The protocol's version. Raise it when a change here would confuse the other side. */
-export const PROTOCOL = 6;
+export const PROTOCOL = 7;
 export const WORKER_NAME = /^[A-Za-z0-9][\w.-]{0,62}$/;
 
 export const HEARTBEAT_MS = 3000;
@@ -128,9 +129,10 @@ const branch = z.discriminatedUnion('stage', [
   }),
   z.object({ stage: z.literal('pushed'), commit: gitId }),
 ]);
+const leftOut = z.array(paths.extend({ why: z.enum(LEFT_OUT) }));
 const status = version.extend({
   seal: text,
-  leftOut: z.array(paths.extend({ why: z.enum(LEFT_OUT) })),
+  leftOut,
   branch: branch.optional(),
 });
 const patch = z.object({
@@ -139,6 +141,7 @@ const patch = z.object({
   body: z.union([text, file]),
   cut: paths.optional(),
 });
+const reviewPatch = z.object({ id: text.optional(), patch: text, cut: paths.optional() });
 const undoRequest = z.strictObject({
   direction: z.enum(['undo', 'redo']),
   turn: z.number().min(0),
@@ -221,7 +224,18 @@ export const CALLS = {
   abort: call(
     {
       room: id,
-      op: z.enum(['prepare', 'check', 'preCommit', 'messageHooks', 'push', 'branchProblem', 'fetchIncoming', 'merge']),
+      op: z.enum([
+        'prepare',
+        'check',
+        'checkOriginals',
+        'preCommit',
+        'messageHooks',
+        'fork',
+        'push',
+        'branchProblem',
+        'fetchIncoming',
+        'merge',
+      ]),
     },
     nothing,
   ),
@@ -229,7 +243,7 @@ export const CALLS = {
   hosts: call(
     {
       room: id,
-      op: z.enum(['prepare', 'check', 'preCommit', 'messageHooks']),
+      op: z.enum(['prepare', 'check', 'checkOriginals', 'preCommit', 'messageHooks']),
       verdict: z.strictObject({ host: text, allow: z.boolean() }).optional(),
     },
     text.optional(),
@@ -247,10 +261,7 @@ export const CALLS = {
   commitStyle: call({ site, template: z.boolean() }, z.object({ messages: z.array(text), template: text.optional() })),
   diff: call({ site }, status.extend({ patches: z.array(patch) })),
   findTarget: call({ site, request: targetRequestSchema }, targetLookupSchema),
-  show: call(
-    { site, commits: shownCommitsSchema.optional() },
-    z.object({ id: text.optional(), patch: text, cut: paths.optional() }),
-  ),
+  show: call({ site, commits: shownCommitsSchema.optional() }, reviewPatch),
   commit: call({ site, version: gitId, draft: gitId.optional(), message: text }, gitId),
   push: call({ site, commit: gitId }, nothing),
   branchProblem: call({ site }, text.optional()),
@@ -271,6 +282,21 @@ export const CALLS = {
   ),
   read: call({ site, path: text }, text.optional()),
   write: call({ site, path: text, text, turn: z.number().min(0).optional() }, version.optional()),
+  fork: call({ site, attempts: z.array(id).max(MAX_ATTEMPTS) }, nothing),
+  attemptReport: call(
+    { site },
+    version.extend({
+      leftOut,
+      changedTests: paths.optional(),
+      changedCheck: paths.optional(),
+      replaced: paths.optional(),
+    }),
+  ),
+  checkOriginals: call({ site, unasked: z.boolean().optional() }, checkResult),
+  attemptPatch: call({ site, maxBytes: z.int().min(0) }, reviewPatch),
+  attemptDiff: call({ site }, patch.optional()),
+  pick: call({ site, from: id }, checkout),
+  discardFolder: call({ site }, kept),
   finish: call({ site }, kept),
   forget: call({ site }, kept),
 };

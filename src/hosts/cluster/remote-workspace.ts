@@ -85,6 +85,13 @@ export function remoteWorkspace(rpc: RpcClient): WorkspaceOps {
     commit: (site, shown) => rpc.call('commit', () => ({ site, ...shown })),
     read: (site, path) => rpc.call('read', () => ({ site, path })),
     write: (site, path, text, turn) => rpc.call('write', () => ({ site, path, text, turn })),
+    fork: (site, attempts, signal) => abortable('fork', { site, attempts }, signal),
+    attemptReport: (site) => rpc.call('attemptReport', () => ({ site })),
+    checkOriginals: (site, signal, ask, unasked) => withNetwork('checkOriginals', { site, unasked }, signal, ask),
+    attemptPatch: (site, maxBytes) => rpc.call('attemptPatch', () => ({ site, maxBytes: Math.floor(maxBytes) })),
+    attemptDiff: (site) => rpc.call('attemptDiff', () => ({ site })),
+    pick: (site, from) => rpc.call('pick', () => ({ site, from })),
+    discard: (site) => rpc.call('discardFolder', () => ({ site })),
     finish: (site) => rpc.call('finish', () => ({ site })),
     forget: (site) => rpc.call('forget', () => ({ site })),
   };

@@ -114,6 +114,17 @@ export class RpcServer {
       commit: ({ site, ...shown }) => work.commit(site, shown),
       read: ({ site, path }) => work.read(site, path),
       write: ({ site, path, text, turn }) => work.write(site, path, text, turn),
+      fork: ({ site, attempts }) =>
+        this.#runCommand(`${site.room}/fork`, (signal) => work.fork(site, attempts, signal)),
+      attemptReport: ({ site }) => work.attemptReport(site),
+      checkOriginals: ({ site, unasked }) =>
+        this.#runCommand(`${site.room}/checkOriginals`, (signal, ask) =>
+          work.checkOriginals(site, signal, ask, unasked),
+        ),
+      attemptPatch: ({ site, maxBytes }) => work.attemptPatch(site, maxBytes),
+      attemptDiff: ({ site }) => work.attemptDiff(site),
+      pick: ({ site, from }) => work.pick(site, from),
+      discardFolder: ({ site }) => work.discard(site),
       finish: ({ site }) => work.finish(site),
       forget: ({ site }) => work.forget(site),
     };

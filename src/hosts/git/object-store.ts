@@ -9,6 +9,8 @@ import { Git, gitVariables, lineEnded, nulEnded, textOf } from './run-git.ts';
 
 interface RepoPaths {
   room: string;
+  /** The branch of the room's worktree. */
+  branch: string;
   /** Real paths: the Roomful home, the room's own git folder in it, and the top of the files. */
   home: string;
   folder: string;

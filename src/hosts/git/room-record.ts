@@ -26,6 +26,18 @@ export const takenSchema = z.object({
   unmarked: z.object({ tip: z.string(), paths: z.array(z.string()) }).optional(),
 });
 
+/** The files of a worktree, from which another is made. */
+const saved = z.object({
+  tree: z.string(),
+  /** The branch's commit at the time. */
+  on: z.string(),
+  /** The other parents of the next commit. Present if a copy of git's index was saved too. */
+  merges: z.array(z.string()).optional(),
+  /** What to tell the room once the files are in place. */
+  notes: z.array(z.string()).optional(),
+});
+export type SavedFiles = z.infer<typeof saved>;
+
 const worktree = z.object({
   /** The commit that the branch began at. */
   start: z.string(),
@@ -49,6 +61,12 @@ const worktree = z.object({
   /** The worktree was removed with nothing uncommitted, so there is nothing to put back. */
   removed: z.boolean().optional(),
   unseen: z.boolean().optional(),
+  /** What the next worktree is to hold: the files that an attempt starts with, or those of a discarded folder. */
+  saved: saved.optional(),
+  /** What an attempt began with: the version, the tree that a commit would have had, and the ignored files. */
+  began: z.object({ version: z.string(), tree: z.string(), ignored: z.array(z.string()) }).optional(),
+  /** The latest of people's edits that another folder has too. */
+  sharedEdit: z.string().optional(),
 });
 export type WorktreeRecord = z.infer<typeof worktree>;
 
@@ -62,6 +80,8 @@ const record = z.object({
   /** In place, the part of the checkout that versions cover: empty, or with a slash at its end. */
   scope: z.string().default(''),
   worktree: worktree.optional(),
+  /** The folder's branch, once a race has named it. `was` is its old name, until git has the new one. */
+  branch: z.object({ name: z.string(), was: z.string().optional() }).optional(),
 });
 /** Where a room works. The record is outside the working folder, so nothing that agents write can redirect git. */
 export type RoomRecord = z.infer<typeof record>;

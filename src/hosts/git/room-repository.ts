@@ -22,7 +22,7 @@ import { refuseUntrustedRepository, UntrustedRepository } from './untrusted-repo
 import { migrateFormat1 } from './versions/migrate-format-1.ts';
 import { resetScans } from './versions/scan-files.ts';
 import { newWorktreeRecord, Worktree } from './worktree.ts';
-import { worktreeName } from './worktree-registration.ts';
+import { branchOf, worktreeName } from './worktree-registration.ts';
 
 export interface RepositoryOptions extends HostFolders {
   env: NodeJS.ProcessEnv;
@@ -153,9 +153,9 @@ async function scopeOf({ top, gitDir, prefix }: Repository, env: NodeJS.ProcessE
   return (await git.run(['ls-files', '--', prefix])) === '' ? prefix : '';
 }
 
-function storeOf(
+export function storeOf(
   room: string,
-  { worktree, scope }: RoomRecord,
+  { worktree, scope, branch }: RoomRecord,
   repository: Repository,
   options: RepositoryOptions,
 ): ObjectStore {
@@ -166,6 +166,7 @@ function storeOf(
     : { top: repository.top, gitDir: repository.gitDir, scope };
   return new ObjectStore({
     room,
+    branch: branch?.name ?? branchOf(room),
     home,
     folder: roomPath(home, room, 'git'),
     repository,

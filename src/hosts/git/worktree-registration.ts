@@ -2,9 +2,11 @@ import { existsSync, lstatSync, mkdirSync, readFileSync, rmSync, writeFileSync }
 import { cp, rm } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import { messageOf } from '../../base/errors.ts';
+import { Lanes } from '../../base/lanes.ts';
 import { shortId } from '../../router/text/format-changes.ts';
 import { statOf } from './file-system.ts';
 import type { ObjectStore } from './object-store.ts';
+import { textOf } from './run-git.ts';
 
 // What the user's repository knows of a room: its branch, and git's own folder for its worktree.
 
@@ -12,8 +14,26 @@ export function branchOf(room: string): string {
   return `roomful/${room}`;
 }
 
-export function refOf({ paths: { room } }: ObjectStore): string {
-  return `refs/heads/${branchOf(room)}`;
+export function refOf({ paths: { branch } }: ObjectStore): string {
+  return `refs/heads/${branch}`;
+}
+
+const repositories = new Lanes();
+
+/** Runs one such job at a time in a repository. Git fails if it lists the worktrees while one is half made or removed. */
+export function withWorktreeList<Result>(store: ObjectStore, job: () => Promise<Result>): Promise<Result> {
+  return repositories.run(store.paths.repository.commonDir, job);
+}
+
+/** The other checkout that is on the room's branch, if there is one. */
+export async function checkedOutElsewhere(store: ObjectStore): Promise<string | undefined> {
+  const listed = await withWorktreeList(store, () => store.shared.run(['worktree', 'list', '--porcelain']));
+  const own = [store.paths.top, store.file(worktreeName(store.paths.room))];
+  return textOf(listed)
+    .split('\n\n')
+    .map((entry) => entry.split('\n'))
+    .flatMap(([first = '', ...rest]) => (rest.includes(`branch ${refOf(store)}`) ? first.replace('worktree ', '') : []))
+    .find((path) => !own.includes(path));
 }
 
 export function worktreeName(room: string): string {
@@ -36,15 +56,17 @@ export async function registerWorktree(store: ObjectStore, lastTip: string): Pro
   // A submodule's commits may be nowhere else.
   const [modules, saved] = [join(paths.gitDir, 'modules'), join(paths.folder, 'modules')];
   if (existsSync(modules)) await cp(modules, saved, { recursive: true });
-  for (const stale of [temporary, paths.gitDir]) await rm(stale, { recursive: true, force: true });
   removeStaleLocks(store, Number.POSITIVE_INFINITY);
   const tip = (await shared.resolve(refOf(store))) ?? (await makeBranch(store, lastTip));
-  await shared.run(['worktree', 'add', '--no-checkout', temporary, branchOf(paths.room)]).catch((error: unknown) => {
-    const fix = /already (?:checked out|used)/.test(String(error)) ? '. Switch that checkout to another branch.' : '';
-    throw new Error(messageOf(error) + fix);
+  await withWorktreeList(store, async () => {
+    for (const stale of [temporary, paths.gitDir]) await rm(stale, { recursive: true, force: true });
+    await shared.run(['worktree', 'add', '--no-checkout', temporary, paths.branch]).catch((error: unknown) => {
+      const fix = /already (?:checked out|used)/.test(String(error)) ? '. Switch that checkout to another branch.' : '';
+      throw new Error(messageOf(error) + fix);
+    });
+    mkdirSync(paths.top, { recursive: true, mode: 0o700 });
+    linkWorktree(store);
   });
-  mkdirSync(paths.top, { recursive: true, mode: 0o700 });
-  linkWorktree(store);
   if (existsSync(saved)) await cp(saved, modules, { recursive: true });
   for (const done of [temporary, saved]) await rm(done, { recursive: true, force: true });
   return tip;

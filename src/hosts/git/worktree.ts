@@ -3,27 +3,31 @@ import { rm } from 'node:fs/promises';
 import { join } from 'node:path';
 import type { StartPoint } from '../../router/branches/start-point.ts';
 import type { Checkout } from '../../router/model/workspace.ts';
+import { parseFolderId } from '../../router/race/folders.ts';
 import { pathWords } from '../../router/text/format-changes.ts';
 import { WORKTREE_MISSING } from '../workspace-ops.ts';
+import { restoreIndex } from './attempts/saved-index.ts';
 import { type DraftCommit, draftCommit } from './changes/draft-commit.ts';
-import { hasNewUnversionedFiles, recordSetupFiles } from './changes/setup-files.ts';
+import { newUnversionedFiles, recordSetupFiles } from './changes/setup-files.ts';
 import { Staging } from './changes/staging.ts';
 import { removeFolder } from './file-system.ts';
 import { filtersOf, withoutFilters } from './filters.ts';
 import type { ObjectStore } from './object-store.ts';
-import { type RoomRecord, type WorktreeRecord, writeRecord } from './room-record.ts';
+import { type RoomRecord, readRecord, type SavedFiles, type WorktreeRecord, writeRecord } from './room-record.ts';
 import { emptySubmodules, fillSubmodules } from './submodules.ts';
 import { unfinishedOperation } from './unfinished-operations.ts';
 import { fingerprintOf, replaceFiles } from './versions/replace-files.ts';
 import { lastScan, resetScans, type Scan, scanFiles, versionOf } from './versions/scan-files.ts';
 import {
   branchOf,
+  checkedOutElsewhere,
   linkWorktree,
   makeBranch,
   movedTo,
   refOf,
   registeredAt,
   registerWorktree,
+  withWorktreeList,
 } from './worktree-registration.ts';
 
 /** The slow steps of making a worktree, which can be stopped. */
@@ -60,12 +64,13 @@ export class Worktree {
 
   /** The branch on the remote that Push goes to. */
   get remoteBranch(): string {
-    return this.record.from?.branch ?? branchOf(this.#store.paths.room);
+    return this.record.from?.branch ?? branchOf(parseFolderId(this.#store.paths.room).room);
   }
 
   get branches(): Pick<Checkout, 'branch' | 'remoteBranch' | 'base'> {
-    const { branch: remoteBranch, base } = this.record.from ?? {};
-    return { branch: branchOf(this.#store.paths.room), ...(remoteBranch && { remoteBranch }), ...(base && { base }) };
+    const { branch: named, base } = this.record.from ?? {};
+    const [{ branch }, { remoteBranch }] = [this.#store.paths, this];
+    return { branch, ...((named || remoteBranch !== branch) && { remoteBranch }), ...(base && { base }) };
   }
 
   get #lastTip(): string {
@@ -78,7 +83,8 @@ export class Worktree {
 
   replaceRecord(worktree: WorktreeRecord): void {
     const { home, room } = this.#store.paths;
-    writeRecord(home, room, { ...this.#room, worktree });
+    // A rename of the branch may have been finished since this was opened.
+    writeRecord(home, room, { ...this.#room, branch: this.#room.branch && readRecord(home, room)?.branch, worktree });
     this.record = worktree;
   }
 
@@ -110,9 +116,12 @@ export class Worktree {
       const restore = this.record.removed ? undefined : lastScan(store)?.tree;
       this.updateRecord({ phase: 'checkout', restore });
     }
-    if (this.record.phase === 'checkout' || !existsSync(top)) await this.#checkOut(steps);
-    else await this.#repair();
-    if (!this.isReady) linkWorktree(store);
+    const { phase, saved } = this.record;
+    // A removal was cut off before it touched the files.
+    if (phase === 'ready' && saved) this.updateRecord({ saved: undefined, removed: undefined });
+    // Saved files that are already in place would pass for `setup`'s.
+    if (phase === 'checkout' || (phase === 'setup' && saved) || !existsSync(top)) await this.#checkOut(steps);
+    else await this.repair();
     mkdirSync(join(top, repository.prefix), { recursive: true });
     if (this.record.phase === 'ready') return [];
 
@@ -123,7 +132,9 @@ export class Worktree {
     const empty = await emptySubmodules(store.checkout);
     const names = empty.map((path) => JSON.stringify(path)).join(', ');
     return [
+      ...(saved?.notes ?? []),
       restored.length > 0 &&
+        !saved &&
         "This room's worktree was missing, so it was made again from the last checkpoint. That has no ignored or very large files, and no changes in submodules.",
       overlaid.length > 0 &&
         `The branch has newer changes to ${pathWords(store.summarizePaths(overlaid))}, which the room's own copies lack. Check the diff before you commit.`,
@@ -140,33 +151,34 @@ export class Worktree {
     const { id, refusal, leftOut } = draft;
     if (id || refusal || leftOut.size > 0 || (await unfinishedOperation(store))) return true;
     if (await store.checkout.run(['diff-index', '--cached', '--name-only', tip, '--'])) return true;
-    return hasNewUnversionedFiles(store, scan);
+    return (await newUnversionedFiles(store, scan)).length > 0;
   }
 
-  async remove(): Promise<void> {
+  /** With `saved`, the next worktree gets those files. */
+  async remove(saved?: SavedFiles): Promise<void> {
     const { shared, paths } = this.#store;
     // Moved first: half a worktree would pass for one whose files the room had deleted.
     const trash = join(paths.folder, 'trash');
     await removeFolder(trash);
     if (existsSync(paths.top)) {
-      this.updateRecord({ removed: true });
+      this.updateRecord({ removed: true, ...(this.record.phase === 'ready' && { saved }) });
       renameSync(paths.top, trash);
     }
     await removeFolder(trash);
     if (!existsSync(paths.repository.commonDir) || movedTo(this.#store)) return;
-    await rm(paths.gitDir, { recursive: true, force: true });
+    await withWorktreeList(this.#store, () => rm(paths.gitDir, { recursive: true, force: true }));
     const tip = await shared.resolve(this.#ref);
     if (tip !== this.record.start) return;
-    const inUse = (await shared.lines(['worktree', 'list', '--porcelain'])).includes(`branch ${this.#ref}`);
-    if (!inUse) await shared.run(['update-ref', '-d', this.#ref, tip]);
+    if (!(await checkedOutElsewhere(this.#store))) await shared.run(['update-ref', '-d', this.#ref, tip]);
   }
 
   /** Repairs what git knows of existing files. Its folder stays if it can, as it records a merge or renamed branch. */
-  async #repair(): Promise<void> {
+  async repair(): Promise<void> {
     const { shared, checkout, paths } = this.#store;
     if (!existsSync(join(paths.gitDir, 'HEAD'))) await registerWorktree(this.#store, this.#lastTip);
     else if (!(await shared.resolve(this.#ref))) await makeBranch(this.#store, this.#lastTip);
     if (!existsSync(join(paths.gitDir, 'index'))) await checkout.run(['read-tree', 'HEAD']);
+    if (!this.isReady) linkWorktree(this.#store);
   }
 
   async #checkOut(steps: WorktreeSteps): Promise<void> {
@@ -182,13 +194,14 @@ export class Worktree {
     await fillSubmodules(store.checkout, repository.top, env, (folder, commit) =>
       steps.git(folder, ['checkout', '--quiet', '--detach', commit], variables),
     );
+    linkWorktree(store);
     this.updateRecord({ phase: 'setup' });
   }
 
   /** Records what `setup` has changed since `commit`, and puts back the work of a worktree that went missing. */
   async #afterSetup(commit: string): Promise<Restored[]> {
     const store = this.#store;
-    const { restore, start } = this.record;
+    const { restore, saved, start } = this.record;
     const permissions = lastScan(store)?.permissions;
     resetScans(store);
     const scan = await scanFiles(store);
@@ -198,7 +211,9 @@ export class Worktree {
       tip !== commit && !(await store.history.run(['rev-list', '--max-count=1', tip, '--not', commit, '--remotes']));
     const latest = { commit: pulled ? tip : commit, version: scan.id };
     await recordSetupFiles(store, latest.commit, scan);
-    const restored = restore ? await this.#restore(scan.tree, restore, commit, permissions) : [];
+    const wanted = saved ?? (restore && { tree: restore, on: this.#lastTip });
+    const restored = wanted ? await this.#restore(scan.tree, wanted, saved ? tip : commit, permissions) : [];
+    if (saved?.merges && saved.on === tip) restoreIndex(store, saved.merges);
     const { setups: earlier = [] } = this.record;
     // Files that were put back are as the earlier run left them.
     const setups = restore ? [...earlier, latest] : [latest, ...earlier];
@@ -206,6 +221,7 @@ export class Worktree {
       phase: 'ready',
       setups,
       restore: undefined,
+      saved: undefined,
       removed: undefined,
       start: pulled && commit === start ? tip : start,
     });
@@ -214,14 +230,23 @@ export class Worktree {
   }
 
   /** Puts the room's files over a fresh checkout of `commit`. */
-  async #restore(now: string, wanted: string, commit: string, permissions?: Map<string, number>): Promise<Restored[]> {
+  async #restore(
+    now: string,
+    { tree: wanted, on: tip }: SavedFiles,
+    commit: string,
+    permissions?: Map<string, number>,
+  ): Promise<Restored[]> {
     const store = this.#store;
-    const [{ start, setups }, tip] = [this.record, this.#lastTip];
+    const { start, setups, saved } = this.record;
     const changedSince = async (from: string, to: string): Promise<Set<string>> =>
       new Set((await store.differences(from, to)).map(({ path }) => path));
     const [newer, uncommitted] = [await changedSince(tip, commit), await changedSince(tip, wanted)];
     const sinceSetup = await changedSince(versionOf(store, setups?.[0]?.version ?? start).tree, wanted);
+    const committed = saved ? await changedSince(setups?.[0]?.commit ?? start, tip) : undefined;
+    // What `setup` writes may name its folder, so where the room has not touched a file, this run's copy stays.
+    const isSetups = (path: string): boolean => !!committed && !committed.has(path) && !sinceSetup.has(path);
     const files = (await store.differences(now, wanted))
+      .filter(({ path }) => !isSetups(path))
       .filter(({ path }) => !newer.has(path) || (uncommitted.has(path) && sinceSetup.has(path)))
       .map(({ path, to }) => ({
         path,

@@ -14,10 +14,12 @@ import type { AgentProfile, Usage } from '../../router/model/agent.ts';
 import type { QuestionAnswer } from '../../router/model/inquiry.ts';
 import type { SetupReport } from '../../router/model/repository-setup.ts';
 import type { WorkspaceProfile } from '../../router/model/workspace.ts';
+import { parseFolderId } from '../../router/race/folders.ts';
 import type { RepositoryOptions } from '../git/room-repository.ts';
 import { removeStaleMarkers } from '../git/untrusted-repositories.ts';
 import type { Host, HostFiles, SeatRequest, TurnRequest } from '../host.ts';
 import { promptWithInstructions } from '../instructions/session-briefing.ts';
+import { foldersOf } from '../room-path.ts';
 import { hasTerminals, Terminals } from '../terminal/terminals.ts';
 import { localFiles } from '../workspace/attachments.ts';
 import { type LocalWorkspace, localWorkspace } from '../workspace/local-workspace.ts';
@@ -193,8 +195,9 @@ class LocalHost implements ReconfigurableHost {
   }
 
   async erase(room: string, { keep, seats }: { keep: string[]; seats: string[] }): Promise<void> {
-    await Promise.all(seats.map((seat) => this.release(room, seat)));
-    await eraseMessageFiles(this.#options.home, room, keep, seats);
+    const folders = foldersOf(this.#options.home, room);
+    await Promise.all(folders.flatMap((folder) => seats.map((seat) => this.release(folder, seat))));
+    for (const folder of folders) await eraseMessageFiles(this.#options.home, folder, keep, seats);
   }
 
   async close(): Promise<void> {
@@ -246,7 +249,15 @@ class LocalHost implements ReconfigurableHost {
       const prompt = await promptWithInstructions(active.request.prompt, seat);
       if (!this.#isActive(active)) return;
       const { name: agent, type, model, env } = seat.agent;
-      const turn = { prompt, agent, model, env, room: seat.room, access: seat.access, cwd: seat.cwd };
+      const turn = {
+        prompt,
+        agent,
+        model,
+        env,
+        room: parseFolderId(seat.room).room,
+        access: seat.access,
+        cwd: seat.cwd,
+      };
       if (!this.#options.plugins) throw new Error('This host has loaded no plugins.');
       if (images?.length) active.turn.blind();
       const sink = pluginSink(active.turn, { model, endpoints: endpointsIn(env) });

@@ -4,11 +4,13 @@ import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import type { Lanes } from '../../base/lanes.ts';
 import { contains, realPath } from '../../base/paths.ts';
+import { discardWorktree, isSetAside } from '../git/attempts/discard.ts';
+import { recoverFolder } from '../git/attempts/recover-folder.ts';
 import { filesUnder, removeFolder } from '../git/file-system.ts';
 import { RECORD_FORMAT, readRecord } from '../git/room-record.ts';
 import { openRecordedRepository, type RepositoryOptions } from '../git/room-repository.ts';
 import { removeStaleLocks } from '../git/worktree-registration.ts';
-import { roomPath } from '../room-path.ts';
+import { foldersOf, roomPath } from '../room-path.ts';
 import { removeUnusedOutput } from './output-folder.ts';
 
 /** Removes what ended rooms leave on this machine, except what anyone still needs. */
@@ -17,13 +19,15 @@ export class RoomCleanup {
   readonly #lanes: Lanes;
   /** When this host started. An older git lock is left from a crash. */
   readonly #startedAt: () => number;
+  readonly #runId: string;
   /** The rooms whose workspace is inside another room's folder. */
   readonly #sources = new Map<string, string>();
   readonly #scanned: Promise<void>;
   #closed = false;
 
   /** `lanes` must be the lanes of the rooms' git calls. */
-  constructor(options: () => RepositoryOptions, lanes: Lanes, startedAt: () => number) {
+  constructor(options: () => RepositoryOptions, lanes: Lanes, startedAt: () => number, runId: string) {
+    this.#runId = runId;
     this.#options = options;
     this.#lanes = lanes;
     this.#startedAt = startedAt;
@@ -34,10 +38,11 @@ export class RoomCleanup {
     if (contains(realPath(this.#options().home), source)) this.#sources.set(room, source);
   }
 
-  async finish(room: string): Promise<{ kept: boolean }> {
+  /** With `discards`, the room's own changes are no reason to keep the worktree. */
+  async finish(room: string, discards = false): Promise<{ kept: boolean }> {
     await this.#scanned;
     return this.#lanes.run(room, async () => {
-      const kept = await this.#keepOrRemove(room);
+      const kept = await this.#keepOrRemove(room, discards);
       // The shared home holds what `setup` fetched, and `setup` runs again in a new worktree.
       if (!kept) await removeFolder(roomPath(this.#options().home, room, 'home'));
       await removeFolder(roomPath(this.#options().home, room, 'trusted'));
@@ -48,13 +53,21 @@ export class RoomCleanup {
 
   async forget(room: string): Promise<{ kept: boolean }> {
     await this.#scanned;
+    let kept = false;
+    for (const folder of foldersOf(this.#options().home, room)) if (await this.#forgetFolder(folder)) kept = true;
+    return { kept };
+  }
+
+  #forgetFolder(room: string): Promise<boolean> {
     return this.#lanes.run(room, async () => {
       const folder = roomPath(this.#options().home, room, '');
-      const kept = (await this.#keepOrRemove(room)) || (await holdsRepository(join(folder, 'work')));
+      const kept =
+        (await this.#keepOrRemove(room, isSetAside(this.#options().home, room))) ||
+        (await holdsRepository(join(folder, 'work')));
       const parts = kept ? (await readdir(folder)).filter((name) => name !== 'work') : [''];
       for (const part of parts) await removeFolder(join(folder, part));
       this.#sources.delete(room);
-      return { kept };
+      return kept;
     });
   }
 
@@ -64,16 +77,20 @@ export class RoomCleanup {
   }
 
   /** Removes a room's worktree unless that would lose something. Returns whether it was kept. */
-  async #keepOrRemove(room: string): Promise<boolean> {
+  async #keepOrRemove(room: string, discards: boolean): Promise<boolean> {
     const { store, worktree } = (await openRecordedRepository(room, this.#options())) ?? {};
     if (this.#isWorkedIn(room)) return true;
-    const kept = await worktree?.hasUncommittedWork().catch((error: unknown) => {
+    if (!store || !worktree) return false;
+    removeStaleLocks(store, this.#startedAt());
+    try {
+      await recoverFolder({ store, worktree });
+      if (discards) return !(await discardWorktree(store, worktree, this.#runId));
+      if (await worktree.hasUncommittedWork()) return true;
+    } catch (error) {
       this.#options().log.info({ err: error, room }, 'Keeping a worktree that may hold work');
       return true;
-    });
-    if (kept) return true;
-    if (store && worktree) removeStaleLocks(store, this.#startedAt());
-    await worktree?.remove();
+    }
+    await worktree.remove();
     return false;
   }
 

@@ -7,7 +7,10 @@ import { stopwatch } from '../../base/stopwatch.ts';
 import type { CommandRunner } from '../../process/run-command.ts';
 import { trustedVariables } from '../../process/sandbox/from-config.ts';
 import type { AskHost } from '../../process/sandbox/sandbox.ts';
+import type { CheckResult } from '../../router/model/workspace.ts';
+import { parseFolderId } from '../../router/race/folders.ts';
 import { leftOutWords } from '../../router/text/format-changes.ts';
+import { recoverFolder } from '../git/attempts/recover-folder.ts';
 import { commit } from '../git/changes/commit.ts';
 import { commitStyle } from '../git/changes/commit-style.ts';
 import { inPlaceReport } from '../git/changes/in-place-status.ts';
@@ -33,13 +36,14 @@ import { finishSync, undoTurnOrSync } from '../git/sync/sync.ts';
 import { readCheckpoint, recordTurn, recordTurnStart, recordWrite } from '../git/versions/checkpoints.ts';
 import { beginWorkPeriod, endWorkPeriod } from '../git/versions/created-files.ts';
 import { beginCheck, beginRecord, beginRoomsChange, endRoomsChange, findOwnEdits } from '../git/versions/own-edits.ts';
-import { PartlyReplaced, recoverReplacement } from '../git/versions/replace-files.ts';
+import { PartlyReplaced } from '../git/versions/replace-files.ts';
 import { changesBetween, scanFiles, versionOf } from '../git/versions/scan-files.ts';
 import type { Worktree } from '../git/worktree.ts';
 import { removeStaleLocks } from '../git/worktree-registration.ts';
 import type { RoomFolder } from '../host.ts';
 import { hasSandbox } from '../local/room-sandbox.ts';
 import { MAX_TEXT_BYTES, WORKTREE_MISSING, type WorkspaceOps } from '../workspace-ops.ts';
+import { attemptOps } from './attempt-ops.ts';
 import { branchOps, NO_BRANCH } from './branch-ops.ts';
 import { RoomCleanup } from './ended-room-cleanup.ts';
 import { prepareFolder } from './prepare-folder.ts';
@@ -72,7 +76,7 @@ export function localWorkspace(
   const age = stopwatch(systemClock);
   /** When this host started. It is compared with file times, so it follows the system clock, also backwards. */
   const startedAt = (): number => systemClock.now() - age();
-  const cleanup = new RoomCleanup(options, lanes, startedAt);
+  const cleanup = new RoomCleanup(options, lanes, startedAt, runId);
   let checksRun = 0;
 
   return {
@@ -155,17 +159,16 @@ export function localWorkspace(
 
     ...branchOps({ options, remoteGit, inGit, changeInGit, runId }),
 
+    ...attemptOps({ options, lanes, remoteGit, inWorktree, checkOf, hooksOf, processesEnded, startedAt, runId }),
+
     check(site, signal, ask, unasked = false) {
       // A check has a lane of its own, as the room's git calls need not wait for it.
       return lanes.run(`#${checksRun++}`, async () => {
-        if (!workspaceOf(site, options())?.check) throw new Error('This workspace has no `check`.');
-        if (unasked && !hasSandbox(options())) throw new Error(NO_SANDBOX);
-        const cwd = workingFolder(site, options());
-        const { blocked: _, ...result } = await asRoom(
-          site,
-          () => shell('check', site, cwd, signal, ask),
-          (store) => beginCheck(store, runId),
-        );
+        const result = await asRoom(site, checkOf(site, signal, ask, unasked), async (store) => {
+          beginCheck(store, runId);
+          // No `look` comes before an attempt's check, and `discard` must know what that has built.
+          if (parseFolderId(site.room).attempt > 0) await beginWorkPeriod(store);
+        });
         const room = await openRecordedRepository(site.room, options());
         // After a stop, the open work period may be the next turn's.
         if (room && !signal.aborted) endWorkPeriod(room.store);
@@ -195,6 +198,7 @@ export function localWorkspace(
     },
 
     finish: ({ room }) => cleanup.finish(room),
+    discard: ({ room }) => processesEnded(room).then(() => cleanup.finish(room, true)),
     forget: ({ room }) => cleanup.forget(room),
 
     async close() {
@@ -216,7 +220,7 @@ export function localWorkspace(
       const folder = workingFolder(site, options());
       if (!room) throw new Error(`${folder} is not in a git repository.`);
       if (room.worktree) beginRecord(room.store, room.worktree);
-      await recoverReplacement(room.store);
+      await recoverFolder(room);
       if (room.worktree) await finishSync(room.store, room.worktree, runId);
       return job(room);
     });
@@ -235,7 +239,7 @@ export function localWorkspace(
   async function asRoom<Result>(
     site: RoomFolder,
     job: () => Promise<Result>,
-    begin = beginRoomsChange,
+    begin: (store: ObjectStore) => unknown = beginRoomsChange,
   ): Promise<Result> {
     if (!readRecord(options().home, site.room)?.worktree) return job();
     // The job reports whatever is wrong with the worktree.
@@ -257,6 +261,14 @@ export function localWorkspace(
       await inWorktree(site, endRoomsChange).catch(() => {});
       throw error;
     });
+  }
+
+  /** Returns a function that runs the check. Throws if it may not run. */
+  function checkOf(site: RoomFolder, signal: AbortSignal, ask: AskHost, unasked = false): () => Promise<CheckResult> {
+    if (!workspaceOf(site, options())?.check) throw new Error('This workspace has no `check`.');
+    if (unasked && !hasSandbox(options())) throw new Error(NO_SANDBOX);
+    const cwd = workingFolder(site, options());
+    return () => shell('check', site, cwd, signal, ask).then(({ blocked: _, ...result }) => result);
   }
 
   function mayRunCode({ room }: RoomFolder): boolean {

@@ -1,6 +1,9 @@
 import { join } from 'node:path';
 import { isFolder } from '../../base/paths.ts';
 import type { CommandRunner } from '../../process/run-command.ts';
+import type { Checkout } from '../../router/model/workspace.ts';
+import { recordBeginning } from '../git/attempts/fork.ts';
+import { recoverFolder } from '../git/attempts/recover-folder.ts';
 import type { Hook } from '../git/hooks/find-hooks.ts';
 import { commandError } from '../git/remote/failures.ts';
 import type { RemoteGit } from '../git/remote/remote.ts';
@@ -13,7 +16,6 @@ import {
   type RoomRepository,
 } from '../git/room-repository.ts';
 import { beginRoomsChange, endRoomsChange } from '../git/versions/own-edits.ts';
-import { recoverReplacement } from '../git/versions/replace-files.ts';
 import { removeStaleLocks } from '../git/worktree-registration.ts';
 import type { RoomFolder } from '../host.ts';
 import type { WorkspaceOps } from '../workspace-ops.ts';
@@ -47,12 +49,13 @@ export async function prepareFolder(
     notes.push(`Git cannot be used in this folder, so this room has no diff or undo. ${error.message}`);
     return undefined;
   });
-  if (room) await recoverReplacement(room.store);
+  if (room) await recoverFolder(room);
   if (room?.worktree) {
     removeStaleLocks(room.store, steps.startedAt);
     const remotes = remotesFor(site, room.store.paths.repository, options, remoteGit);
     notes.push(...(await startAfresh(room.store, room.worktree, site.start, remotes)));
   }
+  const isPlain = room?.worktree?.record.saved === undefined;
   let isNew = false;
   const made = await room?.worktree?.make({
     git: async (cwd, args, variables) => {
@@ -69,15 +72,21 @@ export async function prepareFolder(
     },
   });
   if (isNew && room?.worktree) await endRoomsChange(room.store, room.worktree);
+  if (room?.worktree) await recordBeginning(room.store, room.worktree, isNew && isPlain);
   const folder = workingFolder(site, options);
   if (!room) await recordSecretFiles(options.home, site.room, folder);
   const source = readRecord(options.home, site.room)?.source;
   if (source) steps.noteSource(source);
+  const checkout = checkoutOf(folder, room, room?.worktree ? await steps.hooksOf(room) : []);
+  return { checkout, notes: [...notes, ...(made ?? [])] };
+}
+
+export function checkoutOf(folder: string, room: RoomRepository | undefined, found: Hook[]): Checkout {
   const top = room && !room.worktree && room.store.paths.scope === '' ? room.store.paths.top : folder;
-  const hooks = room?.worktree ? (await steps.hooksOf(room)).map(({ name }) => name) : [];
+  const hooks = found.map(({ name }) => name);
   const root = room?.store.paths.top ?? folder;
   const realPrefixes = ['a', 'b'].filter((name) => isFolder(join(root, name)));
-  const checkout = {
+  return {
     folder,
     git: room !== undefined,
     ...(room?.worktree && room.worktree.branches),
@@ -87,5 +96,4 @@ export async function prepareFolder(
     ...(realPrefixes.length > 0 && { realPrefixes }),
     ...(hooks.length > 0 && { hooks }),
   };
-  return { checkout, notes: [...notes, ...(made ?? [])] };
 }

@@ -6,6 +6,7 @@ import { baseVariables } from '../../process/environment.ts';
 import type { CommandOptions } from '../../process/run-command.ts';
 import { copyRegistries, registryVariables } from '../../process/sandbox/package-registries.ts';
 import type { AskHost, Mount } from '../../process/sandbox/sandbox.ts';
+import { parseFolderId } from '../../router/race/folders.ts';
 import { removeFolder } from '../git/file-system.ts';
 import type { RoomFolder } from '../host.ts';
 import { hasSandbox, type RoomSandboxConfig, refuseWholeHome, roomSandbox, sharedHome } from '../local/room-sandbox.ts';
@@ -33,7 +34,7 @@ export async function shellCommand(
     ...baseVariables(options.env),
     ...registryVariables(options.env),
     ROOMFUL_AGENT: '1',
-    ROOMFUL_ROOM: room,
+    ROOMFUL_ROOM: parseFolderId(room).room,
   };
   const untrusted = hasUntrustedCode(options.home, room);
   if (untrusted && !hasSandbox(options)) throw new Error(NEEDS_SANDBOX);

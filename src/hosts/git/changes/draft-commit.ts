@@ -5,7 +5,6 @@ import type { WorktreeRecord } from '../room-record.ts';
 import { textOf } from '../run-git.ts';
 import { howToFinish, howToRun, mergeHeads, unfinishedOperation } from '../unfinished-operations.ts';
 import { type Version, versionOf } from '../versions/scan-files.ts';
-import { branchOf } from '../worktree-registration.ts';
 import { addAll } from './add-all.ts';
 import { SetupChanges } from './setup-changes.ts';
 import { Staging } from './staging.ts';
@@ -147,7 +146,7 @@ async function commitBlocker(store: ObjectStore): Promise<string | undefined> {
     return `A \`git ${operation}\` is unfinished. ${howToFinish(store, operation)}`;
   if (operation && statOf(store.paths.gitDir, 'MERGE_AUTOSTASH'))
     return `A \`git merge\` is unfinished, and has stashed other changes. ${howToFinish(store, operation)}`;
-  const branch = branchOf(store.paths.room);
+  const { branch } = store.paths;
   const head = await store.checkout.tryRun(['symbolic-ref', '--quiet', '--short', 'HEAD']);
   if (head === branch) return undefined;
   const where = head === undefined ? 'on no branch' : `on ${textOf(head)}`;

@@ -15,7 +15,7 @@ const INLINE_BYTES = 1500;
 const POSTED_BYTES = 9_000_000;
 
 /** Builds the patches to post. A long one is saved among the room's sent files, so call this only to post them. */
-export async function patchesToPost(store: ObjectStore, { parts }: ChangeReport): Promise<Patch[]> {
+export async function patchesToPost(store: ObjectStore, { parts }: Pick<ChangeReport, 'parts'>): Promise<Patch[]> {
   const patches: Patch[] = [];
   for (const { of, comparisons } of parts) {
     const { text, cut } = await patchOf(store, comparisons, POSTED_BYTES);

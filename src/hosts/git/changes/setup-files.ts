@@ -103,10 +103,12 @@ function valuesOf(line: string): string[] {
   return line.replace(/^[^=:]{1,60}[=:]/, '').match(/[^\s"',;=:/@<>(){}[\]]{6,}/g) ?? [];
 }
 
-/** Whether a file that no version holds has been written since `setup`. */
-export async function hasNewUnversionedFiles(store: ObjectStore, scan: Scan): Promise<boolean> {
+/** Lists the files that no version holds, and that have been written since `setup`. */
+export async function newUnversionedFiles(store: ObjectStore, scan: Scan): Promise<string[]> {
   const fromSetup = new Set(readUnversioned(store));
-  return (await listUnversioned(store, scan)).some((file) => !fromSetup.has(file));
+  return (await listUnversioned(store, scan)).flatMap((file) =>
+    fromSetup.has(file) ? [] : file.replace(/^\S* \S+ /, ''),
+  );
 }
 
 function readUnversioned(store: ObjectStore): string[] {

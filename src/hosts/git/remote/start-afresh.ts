@@ -23,7 +23,7 @@ export async function startAfresh(
   const last = tip ?? record.tip ?? record.start;
   const sent = [record.start, record.pushed ?? [], commit].flat();
   const unpushed = await store.history.run(['rev-list', '-1', '--ignore-missing', last, '--not', ...sent, '--remotes']);
-  if (unpushed || (await worktree.hasUncommittedWork().catch(() => true))) {
+  if (unpushed || record.saved || (await worktree.hasUncommittedWork().catch(() => true))) {
     worktree.updateRecord({ from, taken: {}, ...(from.branch !== worktree.remoteBranch && { pushed: undefined }) });
     return [
       "This room's earlier worktree here has work that was never pushed, so the room goes on with that. `/room sync` brings in what is new.",

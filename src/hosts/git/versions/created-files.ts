@@ -66,6 +66,12 @@ export async function isVersionedOrCreated(store: ObjectStore, path: string, sta
   return !renamed && isInTree(lastScan(store)?.tree ?? first);
 }
 
+/** Returns a test for whether the room was at work at a file's time. */
+export function workPeriodTest(store: ObjectStore): (time: number) => boolean {
+  const spans = read(store)?.spans ?? [];
+  return (time) => isWithin(spans, time);
+}
+
 /** Drops the periods that lie ahead after the clock was set back: what others create in that time is not the room's. */
 function withoutFuture(spans: Origins['spans']): Origins['spans'] {
   const now = Date.now();

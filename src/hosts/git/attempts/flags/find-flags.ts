@@ -1,0 +1,96 @@
+import { ABSENT, type FileChange, isFile, type ObjectStore, type TreeEntry } from '../../object-store.ts';
+import { bytesOf, textOf } from '../../run-git.ts';
+import { filesOfCheck } from './check-command.ts';
+import { hasRunnerPart, isRunnerSetup, runnerPartOf } from './runner-setup.ts';
+import { type Edit, weakensTests } from './test-edits.ts';
+import { INLINE_TESTS, isTestFile } from './test-files.ts';
+
+interface Flags {
+  tests: string[];
+  checkFiles: string[];
+  /** The changes to take back for a check with the originals. */
+  replaced: FileChange[];
+}
+
+/** Each file read is a git process. A changed test past either limit is flagged unread. */
+const MOST = { files: 300, bytes: 2_000_000 };
+
+/** Finds the changes since the tree `first` that could make the check pass without the work being right. */
+export async function findFlags(
+  store: ObjectStore,
+  first: string,
+  changes: FileChange[],
+  check: string | undefined,
+): Promise<Flags> {
+  const flags: Flags = { tests: [], checkFiles: [], replaced: [] };
+  if (changes.length === 0) return flags;
+  const { prefix } = store.paths.repository;
+  const used = check ? await filesOfCheck(check, prefix, await readerOf(store, first)) : undefined;
+  let read = 0;
+  for (const change of changes) {
+    const { path, from, to } = change;
+    const name = textOf(path);
+    const existed = from.mode !== ABSENT;
+    // A workspace that lies in a folder such as `test` or `fixtures` is not all tests.
+    const isTest = isTestFile(name.startsWith(prefix) ? name.slice(prefix.length) : name);
+    const isWeakened = isTest && existed && (++read > MOST.files || weakensTests(name, await editOf(store, change)));
+    let isOfCheck = false;
+    if (used && hasRunnerPart(name)) {
+      const [before, after] = [await textIn(store, from), await textIn(store, to)];
+      // A new package brings scripts of its own.
+      const scripts = existed || used.named.has(name) ? used.scripts : new Set<string>();
+      isOfCheck = runnerPartOf(name, before, scripts) !== runnerPartOf(name, after, scripts);
+    } else if (used && isRunnerSetup(name)) isOfCheck = true;
+    else if (used && isTest) isOfCheck = isWeakened && used.named.has(name);
+    else if (used) isOfCheck = used.named.has(name) || (existed && used.matches(name));
+
+    if (isWeakened) flags.tests.push(path);
+    if (isOfCheck) flags.checkFiles.push(path);
+    if (isOfCheck || (isTest && existed)) flags.replaced.push(change);
+    // Such a file also has the code under test, so it cannot be put back.
+    else if (existed && name.endsWith('.rs') && ++read <= MOST.files && (await weakensInlineTests(store, change)))
+      flags.tests.push(path);
+  }
+  return flags;
+}
+
+async function weakensInlineTests(store: ObjectStore, change: FileChange): Promise<boolean> {
+  const before = (await textIn(store, change.from)).split('\n');
+  const start = before.findIndex((line) => INLINE_TESTS.test(line));
+  if (start < 0) return false;
+  const edit = await editOf(store, change);
+  if (!edit) return true;
+  const now = edit.after.split('\n').findIndex((line) => INLINE_TESTS.test(line));
+  return now < 0 || weakensTests(change.path, edit, { before: start, after: now });
+}
+
+/** Undefined if the change is more than one to the lines of a text file. */
+async function editOf(store: ObjectStore, { from, to }: FileChange): Promise<Edit | undefined> {
+  if (!isFile(from) || !isFile(to) || (from.mode === '100755' && to.mode !== from.mode)) return undefined;
+  const [before, after] = [await textIn(store, from), await textIn(store, to)];
+  if ([before, after].some((text) => text.includes('\0') || text.length > MOST.bytes)) return undefined;
+  const flags = ['-U0', '--inter-hunk-context=0', '--text', '--no-color', '--no-ext-diff', '--no-textconv'];
+  const patch = await store.own.run(['diff', ...flags, '--minimal', '--indent-heuristic', from.id, to.id]);
+  const edit: Edit = { before, after, removed: new Set(), added: new Set() };
+  for (const [, old, gone = 1, now, come = 1] of patch.matchAll(/(?<=\n)@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@/g)) {
+    for (let n = 0; n < Number(gone); n++) edit.removed.add(Number(old) - 1 + n);
+    for (let n = 0; n < Number(come); n++) edit.added.add(Number(now) - 1 + n);
+  }
+  return edit;
+}
+
+async function textIn(store: ObjectStore, entry: TreeEntry): Promise<string> {
+  return entry.mode === ABSENT || entry.mode === '160000' ? '' : store.own.run(['cat-file', 'blob', entry.id]);
+}
+
+/** Returns a function that reads a text file of a tree. */
+async function readerOf(store: ObjectStore, tree: string): Promise<(path: string) => Promise<string | undefined>> {
+  const files = new Map((await store.differences(await store.emptyTree(), tree)).map(({ path, to }) => [path, to]));
+  let read = 0;
+  return async (path) => {
+    const entry = files.get(bytesOf(path));
+    if (!entry || !isFile(entry) || ++read > MOST.files) return undefined;
+    const text = await textIn(store, entry);
+    return text.length > MOST.bytes || text.includes('\0') ? undefined : textOf(text);
+  };
+}
