@@ -116,6 +116,7 @@ const EVENTS = [
         detail: 'ls'.repeat(n % 2 || 3000),
       };
       room.input({ type: 'permission', turn, id: `p${room.batches.length}`, request });
+      if ((n >> 4) % 3 === 0) press(room, buttonsInStatus(room), n >> 6);
     }),
   ],
   [

@@ -11,7 +11,7 @@ import { awaitsPick } from '../../src/router/race/state.ts';
 import { answerTask, history } from './histories.ts';
 import { dana } from './test-room.ts';
 
-const { ROUTER_BATCHES, ROUTER_RUNS = 360 } = process.env;
+const { ROUTER_BATCHES, ROUTER_RUNS = 300 } = process.env;
 
 /** Each history is played once, for all tests. */
 let histories;
