@@ -36,7 +36,7 @@ interface Row {
 
 const UNKNOWN = /^There is no workspace called "payroll". Pick from: shop.$/;
 const COMMAND_ROWS: Record<string, Row> = {
-  help: { needs: 'allow', reply: /Roomful commands/, lastPart: /works as a mention/ },
+  help: { needs: 'allow', reply: /Roomful commands/, lastPart: /So do the keys of/ },
   agents: { needs: 'allow', reply: /claude/ },
   usage: { needs: 'allow', reply: /turn/ },
   memory: { needs: 'allow', reply: /no notes here/ },
