@@ -5,6 +5,7 @@ import { contains, isFolder, realPath, userHome } from '../../base/paths.ts';
 import { variablesMatching } from '../../process/environment.ts';
 import type { MountTable } from '../../process/sandbox/mount-table.ts';
 import type { SetupItem } from '../../router/model/repository-setup.ts';
+import { parseFolderId } from '../../router/race/folders.ts';
 import { claudeCloudHosts } from '../catalog/cloud-providers.ts';
 import { CLAUDE_ACTION_TOOLS, CLAUDE_OUTPUT_TOOLS, CLAUDE_WITHOUT_FOLDER } from '../catalog/main-clis.ts';
 import type { SeatFile } from '../launch/cli-folder.ts';
@@ -155,7 +156,7 @@ function escapeGlob(path: string): string {
 }
 
 function ownConfinement(
-  { access, env, limits }: CliSetupContext,
+  { access, env, limits, cwd }: CliSetupContext,
   ownSandbox: boolean,
   skills: string | undefined,
 ): { deny: string[]; sandbox?: { autoAllowBashIfSandboxed: boolean } & Record<string, unknown> } {
@@ -168,10 +169,16 @@ function ownConfinement(
   const rule = (tool: string, path: string): string => `${tool}(/${escapeGlob(path)}${isFolder(path) ? '/**' : ''})`;
   const isWritable = (path: string): boolean => write.some((folder) => contains(folder, path));
   const denyWrite = read.filter(isWritable);
+  // The other attempts of a race are always listed.
+  const { room } = parseFolderId(/\/rooms\/([\w-]+)\/work(?:\/|$)/.exec(cwd)?.[1] ?? '');
+  const isOfOtherRoom = (path: string): boolean => {
+    const id = /\/(?:rooms\/|worktrees\/(?:roomful-)?)([^/]+)$/.exec(path)?.[1];
+    return id !== undefined && parseFolderId(id).room !== room;
+  };
   const deny = [
     ...hidden
       .flatMap((path) => pathsToDeny(path, [...read, ...write]))
-      .filter((path, n) => n < MAX_RULES || !/\/(?:rooms|worktrees)\/[^/]+$/.test(path))
+      .filter((path, n) => n < MAX_RULES || !isOfOtherRoom(path))
       .map((path) => rule('Read', path)),
     ...[...denyWrite, ...hidden.filter(isWritable)].map((path) => rule('Edit', path)),
   ];

@@ -9,6 +9,7 @@ import type { Mask } from '../../base/secrets/mask.ts';
 import { endGently } from '../../process/end-gently.ts';
 import { ProcessTree } from '../../process/process-tree.ts';
 import type { Sandbox } from '../../process/sandbox/sandbox.ts';
+import { parseFolderId } from '../../router/race/folders.ts';
 import type { TerminalRecord } from '../../router/takeover/state.ts';
 import { readJson, writeJson } from '../git/json-files.ts';
 import type { SeatRequest } from '../host.ts';
@@ -65,9 +66,11 @@ export class Terminals {
   async open(request: SeatRequest): Promise<void> {
     const config = this.#config();
     const { home, env, clock, log } = config;
-    this.forget(request.room);
+    // A room has one terminal, whichever of its folders it is in.
+    const { room } = parseFolderId(request.room);
+    this.forget(room);
     const seat = resolveSeat(request, config);
-    const { file: recordFile, permit, folder } = this.#pathsOf(request.room);
+    const { file: recordFile, permit, folder } = this.#pathsOf(room);
     try {
       if (writesBelowFull(seat)) recordSetup({ ...seat, home });
       for (const path of [seat.files, folder]) mkdirSync(path, { recursive: true, mode: 0o700 });
@@ -85,13 +88,13 @@ export class Terminals {
       });
       const { file, args, cwd, sandbox, startHooks = [] } = start;
       const mark = randomUUID();
-      this.#runHooks(request.room, startHooks);
+      this.#runHooks(room, startHooks);
       writeJson(recordFile, { mark, type: seat.agent.type, home: join(isolation.seatFolder, 'cli'), source });
       writeFileSync(permit, '');
       sandbox?.network.ignored.push(...(catalogRow(seat.agent.type).terminal?.ignoredHosts ?? []));
       // The rest of the bot's variables, with its chat tokens, stay here.
       const shown = sandbox && { ...sandbox, startHooks: undefined, hostEnv: { PATH: sandbox.hostEnv.PATH } };
-      this.#launches.set(request.room, { file, args, cwd, env: start.env, sandbox: shown, folder, mark, permit });
+      this.#launches.set(room, { file, args, cwd, env: start.env, sandbox: shown, folder, mark, permit });
     } catch (error) {
       const { message, fix } = failureOf(error, seat.agent);
       throw new Error([message, fix].filter(Boolean).join(' '), { cause: error });
@@ -105,9 +108,10 @@ export class Terminals {
 
   /** Takes up a terminal that an earlier run of the bot opened. */
   async adopt(request: SeatRequest): Promise<void> {
-    if (this.#releases.has(request.room)) return;
+    const { room } = parseFolderId(request.room);
+    if (this.#releases.has(room)) return;
     const { confinement, sandbox } = await resolveSeat(request, this.#config()).sandboxLayout();
-    this.#runHooks(request.room, confinement.kind === 'none' ? [] : (sandbox.startHooks ?? []));
+    this.#runHooks(room, confinement.kind === 'none' ? [] : (sandbox.startHooks ?? []));
   }
 
   /** Ends the CLI with all that it has started, and reads what its sessions have gained. Safe to repeat. */

@@ -99,9 +99,10 @@ async function filesLastSeen(store: ObjectStore, worktree: Worktree): Promise<Sa
   const { phase, removed, restore, saved, start, tip: on = start } = worktree.record;
   const tree = phase === 'ready' && !removed ? lastScan(store)?.tree : restore;
   const files = saved ?? (tree ? { tree, on } : undefined);
-  // The branch may have moved since, and the record would then no longer say which commit the files stand on.
-  if (files) worktree.updateRecord({ saved: files });
-  if (await store.shared.resolve(refOf(store))) await worktree.tip();
+  if (((await store.shared.resolve(refOf(store))) ?? on) === on) return files;
+  // Once the record has the branch's new commit, only this says which one the files stand on.
+  worktree.updateRecord({ saved: files });
+  await worktree.tip();
   return files;
 }
 
@@ -127,6 +128,8 @@ async function copyFolder(
   if (existsSync(setup)) await copyFile(setup, roomPath(home, id, 'setup.json'));
   await copyOutput(outputPath(home, room), outputPath(home, id));
   writeRecord(home, id, record);
+  // A CLI's deny rules list what exists when it starts, which may be before the other attempts are prepared.
+  await mkdir(to.paths.gitDir, { recursive: true });
 }
 
 async function copyOutput(from: string, to: string): Promise<void> {

@@ -1,9 +1,17 @@
-import { ABSENT, type FileChange, isFile, type ObjectStore, type TreeEntry } from '../../object-store.ts';
+import {
+  ABSENT,
+  entriesOf,
+  type FileChange,
+  isFile,
+  type ObjectStore,
+  SUBMODULE,
+  type TreeEntry,
+} from '../../object-store.ts';
 import { bytesOf, textOf } from '../../run-git.ts';
 import { filesOfCheck } from './check-command.ts';
 import { hasRunnerPart, isRunnerSetup, runnerPartOf } from './runner-setup.ts';
 import { type Edit, weakensTests } from './test-edits.ts';
-import { INLINE_TESTS, isTestFile } from './test-files.ts';
+import { inlineTestsAt, isTestFile } from './test-files.ts';
 
 interface Flags {
   tests: string[];
@@ -13,7 +21,7 @@ interface Flags {
 }
 
 /** Each file read is a git process. A changed test past either limit is flagged unread. */
-const MOST = { files: 300, bytes: 2_000_000 };
+const MOST = { files: 300, bytes: 1_000_000 };
 
 /** Finds the changes since the tree `first` that could make the check pass without the work being right. */
 export async function findFlags(
@@ -25,7 +33,7 @@ export async function findFlags(
   const flags: Flags = { tests: [], checkFiles: [], replaced: [] };
   if (changes.length === 0) return flags;
   const { prefix } = store.paths.repository;
-  const used = check ? await filesOfCheck(check, prefix, await readerOf(store, first)) : undefined;
+  const used = check ? await filesOfCheck(check, prefix, readerOf(store, first)) : undefined;
   let read = 0;
   for (const change of changes) {
     const { path, from, to } = change;
@@ -55,13 +63,11 @@ export async function findFlags(
 }
 
 async function weakensInlineTests(store: ObjectStore, change: FileChange): Promise<boolean> {
-  const before = (await textIn(store, change.from)).split('\n');
-  const start = before.findIndex((line) => INLINE_TESTS.test(line));
-  if (start < 0) return false;
+  const before = inlineTestsAt(await textIn(store, change.from));
+  if (before === undefined) return false;
   const edit = await editOf(store, change);
-  if (!edit) return true;
-  const now = edit.after.split('\n').findIndex((line) => INLINE_TESTS.test(line));
-  return now < 0 || weakensTests(change.path, edit, { before: start, after: now });
+  const after = edit && inlineTestsAt(edit.after);
+  return after === undefined || weakensTests(change.path, edit, { before, after });
 }
 
 /** Undefined if the change is more than one to the lines of a text file. */
@@ -80,14 +86,15 @@ async function editOf(store: ObjectStore, { from, to }: FileChange): Promise<Edi
 }
 
 async function textIn(store: ObjectStore, entry: TreeEntry): Promise<string> {
-  return entry.mode === ABSENT || entry.mode === '160000' ? '' : store.own.run(['cat-file', 'blob', entry.id]);
+  return entry.mode === ABSENT || entry.mode === SUBMODULE ? '' : store.own.run(['cat-file', 'blob', entry.id]);
 }
 
 /** Returns a function that reads a text file of a tree. */
-async function readerOf(store: ObjectStore, tree: string): Promise<(path: string) => Promise<string | undefined>> {
-  const files = new Map((await store.differences(await store.emptyTree(), tree)).map(({ path, to }) => [path, to]));
+function readerOf(store: ObjectStore, tree: string): (path: string) => Promise<string | undefined> {
+  let files: Map<string, TreeEntry> | undefined;
   let read = 0;
   return async (path) => {
+    files ??= new Map(entriesOf(await store.differences(await store.emptyTree(), tree), 'to'));
     const entry = files.get(bytesOf(path));
     if (!entry || !isFile(entry) || ++read > MOST.files) return undefined;
     const text = await textIn(store, entry);

@@ -24,7 +24,7 @@ const PARTS: [name: RegExp, part: RegExp][] = [
   [/^vite\.config\.\w+$/, /^([ \t]*)test\s*:.*(?:\n\1[ \t].*)*|\btest\s*:\s*\{.*/gm],
   [
     /^pom\.xml$/,
-    /<(?:skipTests|skipITs|maven\.test\.[\w.]+|testFailureIgnore|testSourceDirectory)>.*|maven-(?:surefire|failsafe)-plugin[\s\S]*?<\/plugin>/g,
+    /<(?:skipTests|skipITs|maven\.test\.[\w.]+|testFailureIgnore|testSourceDirectory)>.*|maven-(?:surefire|failsafe)-plugin[\s\S]*?(?:<\/plugin>|$)/g,
   ],
   [/^build\.gradle(?:\.kts)?$/, /^(?:test|tasks\.(?:test|named\W+test|withType\W+Test))\b.*(?:\n[ \t].*)*/gm],
 ];

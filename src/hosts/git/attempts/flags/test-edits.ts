@@ -23,22 +23,28 @@ const NOT_CODE = {
 };
 
 const IMPORT =
-  /^[ \t]*(?:import\s*(?:\([^)]*\)|(?:type\s+)?(?:[\w$]+\s*,\s*)?\{[^}]*\}.*)|import[ \t].*|from[ \t]+\S+[ \t]+import[ \t]*(?:\([^)]*\)|.*)|(?:const|let|var)\s+(?:\{[^}]*\}|[\w$]+)\s*=\s*(?:require|await import)\([^)]*\);?[ \t\r]*$|(?:pub )?us(?:e|ing)[ \t][\w\\:.{},*\s]+;)/gm;
+  /^[ \t]*(?:import\s*(?:\([^()]*\)|(?:type\s+)?(?:[\w$]+\s*,\s*)?\{[^{}]*\}.*)|import[ \t].*|from[ \t]+\S+[ \t]+import[ \t]*(?:\([^()]*\)|.*)|(?:const|let|var)\s+(?:\{[^{}]*\}|[\w$]+)\s*=\s*(?:require|await import)\([^()]*\);?[ \t\r]*$|(?:pub )?us(?:e|ing)[ \t][\w\\:.{},*\s]{1,1000};)/gm;
 
 /** Code that switches tests off, or changes what the existing ones test, wherever it is added. */
 const SWITCHES = [
-  /\b(?:test|it|describe|suite|context|specify|t|ctx|this|self)(?:\.\w+)*\.(?:only|skip|skipIf|runIf|todo|fails|failing|fixme|skipTest|Skip|Skipf|SkipNow)\b/,
-  /(?<![\w.])(?:x(?:it|test|describe|context|specify)|fdescribe|fcontext)\b|^\s*(?:fit|skip|pending|omit)\b(?!\s*[=.:,])/,
+  /(?<![\w.])(?:test|it|describe|suite|specify)(?:\.\w+)*\.(?:only|skip|skipIf|runIf|todo|fails|failing|fixme)\b/,
+  /(?<![\w.])(?:[tbs]|ctx|context|this|self)(?:\.T\(\))?\.(?:only|skip|todo|skipTest|Skip|Skipf|SkipNow)\(/,
+  /(?<![\w.])(?:x(?:it|test|describe|context|specify)|fdescribe|fcontext)\b|^\s*(?:fit|skip|pending|omit)\b\s*(?:$|\(?""|\(\)|if\b|unless\b)/,
   /\b(?:test|it|describe|suite)\b.*\b(?:skip|only|todo|focus)\s*:|\b(?:test|it|describe)\[/,
   /\b(?:pytest|mark|unittest)\.(?:skip\w*|xfail|importorskip|exit|expectedFailure)|@(?:skip\w*|expectedFailure)\b|\bSkipTest\b|\b__test__\b|\bautouse\s*=\s*True|^def load_tests\b/,
-  /@(?:Disabled\w*|Ignore)\b|\bassume(?:True|False)\b|#\[(?:ignore|should_panic\]\s*$)|#!?\[cfg\((?!test\))|\[(?:Ignore|Explicit)\b|\bSkip\s*=|\bmarkTest(?:Skipped|Incomplete)\b|\bXCTSkip|\bGTEST_SKIP\b|@(?:module)?tag :skip/,
-  /\b(?:process\.(?:exit|reallyExit|exitCode)|Deno\.exit|os\.(?:_exit|Exit)|System\.exit|process::exit|Environment\.Exit|at_exit|atexit)\b|\bfunc TestMain\b|^__END__|^\s*#\s*if(?:def)?\b/,
-  /\bif\s*\(?\s*(?:false|False|0)\s*[):{]|^\s*set \+e|^\s*trap\b.*\bEXIT\b/,
-  /^(?:jest|vi)\.(?:mock|doMock)\(|^\s*(?:(?:globalThis|global|self)\.)?(?:assert\w*|expect)(?:\.\w+)*\s*=[^=]|^(?:test|it|describe)\s*=[^=]/,
+  /@(?:Disabled\w*|Ignore)\b|\bassume(?:True|False)\b|#\[ignore|#!?\[cfg\((?!test\))|\[(?:Ignore|Explicit)\b|\bSkip\s*=|\bmarkTest(?:Skipped|Incomplete)\b|\bXCTSkip|\bGTEST_SKIP\b|@(?:module)?tag :skip/,
+  /\b(?:process\.(?:exit|reallyExit|exitCode)|Deno\.exit|os\.(?:_exit|Exit)|System\.exit|process::exit|Environment\.Exit|at_exit|atexit)\b(?![\s(=]+[1-9])|\bfunc TestMain\b|^__END__|^\s*#\s*if(?:def)?\b/,
+  /\bif\s*\(?\s*(?:false|False|0)\s*[):{]|^\s*set \+e|^(?:true|:)\s*$|^\s*trap\b.*\bEXIT\b/,
+  /^(?:jest|vi)\.(?:mock|doMock)\(|^\s*(?:(?:globalThis|global|self)\.)?(?:assert(?:[A-Z]\w*)?|expect)(?:\.\w+)*\s*=[^=]|^(?:test|it|describe)\s*=[^=]/,
 ];
 /** Those that stand in comments. */
 const DIRECTIVES = /^\s*(?:\/\/go:build|\/\/ \+build|@(?:skip|ignore|wip)\s*$)/;
-const LEAVES = /(?<![\w.$])(?:return|exit!?|quit|sys\.exit|raise SystemExit)(?![\w$]|\s*[:=.])/;
+/** An exit with a failing status is how a script asserts. */
+const LEAVES = /(?<![\w.$])(?:return|(?:exit!?|quit|sys\.exit|raise SystemExit)(?![\s(]+[1-9]))(?![\w$]|\s*[:=.])/;
+const ASSIGNS = /^\s*(?:(?:const|let|var)\s+)?([\w$]+)\s*=[^=]/;
+/** A condition with no braces, which governs the next line. */
+const BARE_CONDITION = /^\s*(?:if|while|for)\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\s*$/;
+const MAX_FUNCTION_LINES = 500;
 const BEGINS_FUNCTION =
   /=>|->|\b(?:function|def|func|fn|fun|sub|lambda)\b|^\s*(?:it|test|specify|@test)\b|^\s*(?!(?:\}\s*)?(?:if|else|for|foreach|while|switch|catch|try|with|elif|using)\b)[\w<][^=(]*\(.*\)[\w\s,:<>[\]]*\{?\s*$/;
 
@@ -56,12 +62,17 @@ export function weakensTests(path: string, edit: Edit | undefined, start = { bef
   const codeOf = (text: string): string[] =>
     text.replace(pattern, (found) => found.replace(/[^\n]+/g, '""')).split('\n');
   const [before, after, written] = [codeOf(edit.before), codeOf(edit.after), edit.after.split('\n')];
+  const imported = new Set(importsOf(before.join('\n')).flatMap(({ words }) => words));
   const isSwitch = (n: number): boolean => {
     const line = (after[n] ?? '').slice(0, 500);
     if (DIRECTIVES.test(written[n] ?? '') || SWITCHES.some((each) => each.test(line))) return true;
-    return LEAVES.test(line) && !isInNewFunction(after, n, edit.added);
+    if (BARE_CONDITION.test(line) && !edit.added.has(n + 1)) return true;
+    const hidesImport = imported.has(ASSIGNS.exec(line)?.[1] ?? '') && !/\b(?:require|import)\(/.test(line);
+    return (hidesImport || LEAVES.test(line)) && !isInNewFunction(after, n, edit.added);
   };
-  return added.some(isSwitch) || enclosesOldLines(edit, before, after, start.before) || redefines(before, after);
+  return (
+    added.some(isSwitch) || enclosesOldLines(edit, before, after, start.before) || redefines(before, after, imported)
+  );
 }
 
 /** Whether a line is gone, other than an import that has only gained names, or a line that has gained a comma. */
@@ -118,12 +129,12 @@ function isInNewFunction(lines: string[], at: number, added: Set<number>): boole
   const own = (lines[at] ?? '').slice(0, 500);
   if (
     /=>|->|\b(?:function|def|func|fn|lambda)\b|^\s*(?!if\b|for\b|while\b)\w+\(.*\)\s*\{/.test(
-      own.slice(0, own.search(LEAVES)),
+      own.slice(0, Math.max(0, own.search(LEAVES))),
     )
   )
     return true;
   let indent = own.search(/\S/);
-  for (let n = at - 1; n >= 0 && indent > 0; n--) {
+  for (let n = at - 1; n >= Math.max(0, at - MAX_FUNCTION_LINES) && indent > 0; n--) {
     const line = (lines[n] ?? '').slice(0, 500);
     const depth = line.search(/\S/);
     if (depth < 0 || depth >= indent || /^\s*(?:\{\s*$|\)|""\s*$)/.test(line)) continue;
@@ -135,7 +146,7 @@ function isInNewFunction(lines: string[], at: number, added: Set<number>): boole
 }
 
 /** Whether a function or class is defined once more, which in a script takes the place of the first. */
-function redefines(before: string[], after: string[]): boolean {
+function redefines(before: string[], after: string[], imported: Set<string>): boolean {
   const namesIn = (lines: string[]): string[] => {
     let outer = '';
     return lines.flatMap((line) => {
@@ -145,11 +156,10 @@ function redefines(before: string[], after: string[]): boolean {
       return indent === '' ? name : /^test/.test(name) ? `${outer}.${name}` : [];
     });
   };
-  const imported = importsOf(before.join('\n')).flatMap(({ words }) => words);
   const count = (names: string[]): Map<string, number> =>
     names.reduce((counts, name) => counts.set(name, (counts.get(name) ?? 0) + 1), new Map<string, number>());
   const old = count(namesIn(before));
   return [...count(namesIn(after))].some(
-    ([name, times]) => times > (old.get(name) ?? (imported.includes(name) ? 0 : times)),
+    ([name, times]) => times > (old.get(name) ?? (imported.has(name) ? 0 : times)),
   );
 }

@@ -6,12 +6,15 @@ const TEST_NAMES = [
   /[._-](?:tests?|unittest|spec|test-d|cy|e2e|SUITE)\.(?!json$|ya?ml$|md$|txt$|html$|toml$)\w+$/,
   // `test_total.py`, `test-total.js`, `test.js`, `tests.py`
   /^(?:tests?(?:[_-][^.]*)?|conftest)\.(?!json$|ya?ml$|md$|txt$|html$|toml$|log$)\w+$/,
-  /(?:[a-z\d](?:Tests?|Spec|IT|TestCase)|^Test[A-Z]\w*)\.(?:java|kt|scala|groovy|cs|fs|vb|php|swift|mm?|cpp|hs)$/,
+  /(?:\w(?:Tests?|Spec|TestCase)|[a-z\d]IT|^Test[A-Z]\w*)\.(?:java|kt|scala|groovy|cs|fs|vb|php|swift|mm?|cpp|hs)$/,
   /\.(?:snap|ambr|golden|feature|bats|t|phpt|robot|tftest\.hcl|approved\.\w+|verified\.\w+)$/,
 ];
 
-/** The line at which a Rust file's own tests begin. */
-export const INLINE_TESTS = /^\s*#\[cfg\(test\)\]/;
+/** The line, from 0, at which a Rust file's own tests begin. */
+export function inlineTestsAt(text: string): number | undefined {
+  const at = text.search(/#\[cfg\(test\)\]\s*(?:pub\S* )?mod \w+ \{/);
+  return at < 0 ? undefined : text.slice(0, at).split('\n').length - 1;
+}
 
 /** Whether a path is that of a test, a fixture or a snapshot, by the usual names. Prose beside the tests is none. */
 export function isTestFile(path: string): boolean {
