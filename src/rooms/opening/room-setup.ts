@@ -16,6 +16,8 @@ import {
 } from '../../router/model/settings.ts';
 import { TINTS } from '../../router/model/views.ts';
 import type { WorkspaceProfile } from '../../router/model/workspace.ts';
+import { folderId } from '../../router/race/folders.ts';
+import { folderOf } from '../../router/race/state.ts';
 import type { RoomChoices, RoomState, Seat } from '../../router/state.ts';
 import { names } from '../../router/text/format.ts';
 import { fold } from '../../router/text/names.ts';
@@ -23,6 +25,7 @@ import { replacementSeat } from '../../router/turns/failures.ts';
 import { type HostInventory, inventoryForNewRoom, inventoryOf } from '../host-lookup.ts';
 import { Refusal } from '../refusal.ts';
 import type { Services } from '../services.ts';
+import { hasRace } from './race-setup.ts';
 
 /** What a room is set up from. */
 export interface SetupDeps {
@@ -168,10 +171,11 @@ export function freeTint(usual: number, others: Seat[]): number {
   return tints.find((tint) => !others.some((other) => other.tint === tint)) ?? usual % TINTS;
 }
 
-export function roomFolderOf(state: RoomState): RoomFolder {
+/** The folder that the room is in, or that of an attempt of its races. */
+export function roomFolderOf(state: RoomState, attempt = folderOf(state)): RoomFolder {
   const { workspace, folder, worktree } = state.settings;
   const start = startPointOf(state);
-  return { room: state.id, workspace, folder, worktree, ...(start && { start }) };
+  return { room: folderId(state.id, attempt), workspace, folder, worktree, ...(start && { start }) };
 }
 
 /** Merges the layers of room options, from the weakest to the strongest. */
@@ -226,9 +230,9 @@ function settingsFor(
   };
 }
 
-/** A room in a plain folder works there, unless it reviews a commit that is not checked out. It then gets a worktree. */
-export function leavesFolder({ folder, start }: RoomChoices): boolean {
-  return folder !== undefined && start !== undefined;
+/** A room in a plain folder works there, unless it races, or reviews a commit that is not checked out. */
+export function leavesFolder({ folder, start, flow }: RoomChoices): boolean {
+  return folder !== undefined && (start !== undefined || hasRace(flow));
 }
 
 function unknownName(kind: string, name: string, known: string): Refusal {
