@@ -42,10 +42,8 @@ export async function runRaceTask(
         signal,
       );
       return task;
-    case 'prepare-attempt': {
-      const prepared = await work.prepare(folder(task.attempt), signal, ask);
-      return { ...task, ...prepared, version: (await work.look(folder(task.attempt))).version };
-    }
+    case 'prepare-attempt':
+      return { ...task, ...(await work.prepare(folder(task.attempt), signal, ask)) };
     case 'record-attempt': {
       const site = folder(task.attempt);
       // A turn that was cut off may still be writing.
@@ -55,7 +53,9 @@ export async function runRaceTask(
     }
     case 'check-attempt': {
       const site = folder(task.attempt);
-      const before = await reportOf(task.attempt);
+      const known = attemptOf(state, task.attempt)?.report;
+      const seen = await work.look(site).catch(() => undefined);
+      const before = known && known.version === seen?.version ? known : await reportOf(task.attempt);
       if (!before.changes || checkCommand(state) === undefined) return { ...task, report: before };
       const { result, fixed } = await runCheck(work, state, site, task, signal, ask);
       const report = fixed ? await work.attemptReport(site) : before;

@@ -47,7 +47,11 @@ export async function readTurnInputs(
       });
     }
   }
-  return { ...found, inputs, ...(call.judges && { patches: await readPatches(work, state) }) };
+  if (!call.judges) return { ...found, inputs };
+  return readPatches(work, state).then(
+    (patches) => ({ ...found, inputs, patches }),
+    (error: unknown) => (isWorktreeMissing(error) ? { missing: true } : Promise.reject(error)),
+  );
 }
 
 /** The diffs that the judge is to rank, each with an equal share of its prompt. */

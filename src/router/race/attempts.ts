@@ -13,19 +13,19 @@ import { checkCommand } from '../workspace/check-command.ts';
 import { NO_CHANGES } from '../workspace/checkpoints.ts';
 import { askForCheck, mayCheck } from '../workspace/checks.ts';
 import { changeAttempt, haltAttempt } from './change.ts';
+import { dropJudge } from './judge.ts';
 import { type Attempt, type AttemptResult, attemptOf } from './state.ts';
 
 type AttemptOp = 'prepare-attempt' | 'record-attempt' | 'check-attempt';
 
 export function onAttemptPrepared(draft: Draft, attempt: Attempt, done: TaskResult<'prepare-attempt'>): void {
-  const { n, stage, base = done.version } = attempt;
+  const { n, stage } = attempt;
   for (const note of done.notes) {
     addNote(draft, draft.state.flow?.place ?? draft.state.place, note);
     draft.tellAgents(note, n);
   }
   changeAttempt(draft, n, {
     checkout: done.checkout,
-    base,
     ...(stage.kind === 'preparing' && { stage: { kind: 'working' } }),
   });
 }
@@ -49,7 +49,7 @@ export function onAttemptReply(
   endTurn(draft, turn, { outcome: 'finished', usage });
 }
 
-export function onAttemptRecorded(draft: Draft, { n, turns }: Attempt, done: TaskResult<'record-attempt'>): void {
+export function onAttemptRecorded(draft: Draft, { n, turns, base }: Attempt, done: TaskResult<'record-attempt'>): void {
   const { author, finished, changes, report } = done;
   const seen = finished && { seat: author.seat };
   draft.emit({
@@ -59,7 +59,7 @@ export function onAttemptRecorded(draft: Draft, { n, turns }: Attempt, done: Tas
     changes: changes ?? NO_CHANGES,
     ...seen,
   });
-  changeAttempt(draft, n, { report, ...(changes && { turns: [...turns, author] }) });
+  changeAttempt(draft, n, { report, base: base ?? done.before, ...(changes && { turns: [...turns, author] }) });
 }
 
 /** Starts the check of an attempt whose author has replied, or asks an approver about it, once for the whole race. */
@@ -103,10 +103,14 @@ export function onAttemptChecked(draft: Draft, attempt: Attempt, done: TaskResul
 export function onAttemptTaskFailed(draft: Draft, task: WorkspaceTask<AttemptOp>, problem: string): void {
   const attempt = attemptOf(draft.state, task.attempt);
   if (!attempt) return;
-  const { n, seat, turns } = attempt;
+  const { n, seat, turns, base } = attempt;
   if (task.op === 'record-attempt') {
     draft.emit({ type: 'checkpointed', turn: task.author.turn });
-    changeAttempt(draft, n, { report: null, turns: [...turns, { ...task.author, before: task.before }] });
+    changeAttempt(draft, n, {
+      report: null,
+      base: base ?? task.before,
+      turns: [...turns, { ...task.author, before: task.before }],
+    });
   }
   const what = {
     'prepare-attempt': "An attempt's folder could not be prepared.",
@@ -117,6 +121,7 @@ export function onAttemptTaskFailed(draft: Draft, task: WorkspaceTask<AttemptOp>
   for (const turn of draft.state.turns) if (turn.call.attempt === n) endTurn(draft, turn, { outcome: 'put-off' });
   draft.changeFloor({ queue: draft.floor.queue.filter((item) => item.kind !== 'call' || item.attempt !== n) });
   haltAttempt(draft, n);
+  dropJudge(draft, `${seat}'s attempt could not be read`);
 }
 
 function finish(draft: Draft, n: number, result: AttemptResult): void {

@@ -18,6 +18,7 @@ export function followRace(draft: Draft): void {
   const { race, open, work } = draft.state;
   if (!race) return;
   if (!open) {
+    draft.dropTasks('show-attempts');
     if (race.discarded || work.away || hasRaceTask(draft)) return;
     changeRace(draft, { discarded: true });
     return void draft.startTask({ op: 'discard-attempts' });

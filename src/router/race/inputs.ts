@@ -4,6 +4,7 @@ import { addNote } from '../jobs/job.ts';
 import type { TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
 import { declineUnseen } from '../questions/inquiries.ts';
 import type { Turn } from '../state.ts';
+import { remakeFolder } from '../workspace/prepare-folder.ts';
 import {
   onAttemptChecked,
   onAttemptPrepared,
@@ -24,10 +25,15 @@ export function onRaceInput(draft: Draft, turn: Turn, input: Extract<Input, { tu
   const attempt = attemptOf(draft.state, call.attempt);
   if (!attempt && !call.judges) return false;
   switch (input.type) {
-    case 'ready':
-      if (!attempt || !input.missing) return false;
-      draft.startTask({ op: 'prepare-attempt', attempt: attempt.n });
+    case 'ready': {
+      if (!input.missing) return false;
+      const stage = draft.state.race?.stage;
+      const needed = attempt ? [attempt.n] : stage?.kind === 'judging' ? stage.order : [];
+      for (const each of needed) draft.startTask({ op: 'prepare-attempt', attempt: each });
+      // It may be the judge's own folder that is gone.
+      if (!attempt) remakeFolder(draft);
       return true;
+    }
     case 'permission':
       if (attempt) return false;
       draft.emit({ type: 'answered', turn: n, id: input.id, allow: false, reason: 'A judge only reads.' });

@@ -42,6 +42,14 @@ export function onJudgeReply(draft: Draft, turn: Turn, reply: string, usage: Usa
   changeRace(draft, { stage: { kind: 'offered' }, verdict: { ranking } });
 }
 
+/** Offers the attempts unranked, if the judge's turn is waiting for something that has failed. */
+export function dropJudge(draft: Draft, because: string): void {
+  const turn = draft.state.turns.find(({ call, dispatched }) => call.judges && !dispatched);
+  if (!turn) return;
+  endTurn(draft, turn, { outcome: 'put-off' });
+  offerUnranked(draft, because);
+}
+
 /** An agent whose own attempt has just failed, as for want of quota or a login, would fail as the judge too. */
 function replaceIfFailing(draft: Draft, judge: string, { attempts }: Race): void {
   const own = attempts.filter(({ agent }) => agent === seatOf(draft.state, judge)?.agent);

@@ -53,7 +53,7 @@ export function closeRace(draft: Draft, reason: string): void {
 
 /** For a room that ends. Attempts that wait for a pick are offered again if it is resumed. */
 export function leaveRace(draft: Draft, reason: string): void {
-  if (openRace(draft.state)) closeResult(draft, reason);
+  if (openRace(draft.state)) closeResult(draft, `${reason}, and Resume offers these again`);
   else closeRace(draft, reason);
 }
 

@@ -6,7 +6,7 @@ import type { AttemptReport } from './report.ts';
 /** Each task of a race: its fields, and what it returns on success. */
 export interface RaceTaskTypes {
   fork: [{ attempts: number[] }, object];
-  'prepare-attempt': [{ attempt: number }, Prepared & { version: string }];
+  'prepare-attempt': [{ attempt: number }, Prepared];
   'record-attempt': [
     { attempt: number; author: Author; before: string; finished: boolean },
     { changes?: AttemptReport['changes']; report: AttemptReport },

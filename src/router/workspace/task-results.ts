@@ -11,8 +11,8 @@ import type { TaskResult, WorkspaceTask } from '../model/workspace-state.ts';
 import { noteKeptWorktree } from '../pull-requests/follow-up/ending.ts';
 import { onReviewFailed, onReviewPosted } from '../pull-requests/post-review.ts';
 import { onOpened } from '../pull-requests/sending.ts';
-import { offerUnranked } from '../race/change.ts';
 import { onRaceTaskFailed, onRaceTaskSucceeded } from '../race/inputs.ts';
+import { dropJudge } from '../race/judge.ts';
 import { openRace } from '../race/state.ts';
 import { isRaceTask } from '../race/tasks.ts';
 import { endTurn } from '../turns/floor.ts';
@@ -126,9 +126,7 @@ function onUnprepared(draft: Draft, problem: string): void {
   const text = "The room's folder could not be prepared.";
   if (openRace(draft.state)) {
     // The attempts have folders of their own.
-    const judge = turns.find(({ call }) => call.judges);
-    if (judge) endTurn(draft, judge, { outcome: 'put-off' });
-    if (judge) offerUnranked(draft, "the judge's folder could not be prepared");
+    dropJudge(draft, "the judge's folder could not be prepared");
     return addNote(draft, place, `${text} ${problem}`);
   }
   for (const turn of turns) endTurn(draft, turn, { outcome: 'put-off' });

@@ -87,7 +87,7 @@ export class RaceRoom extends TestWorkspaceRoom {
       this.entries.findLast((each) => each.attempt === attempt && each.from === 'agent')?.text;
     if (task.op === 'pick') this.version = work?.version ?? report.version;
     const answers = {
-      'prepare-attempt': () => ({ checkout, notes: [], version: 'a00' }),
+      'prepare-attempt': () => ({ checkout, notes: [] }),
       'record-attempt': () => ({ changes: report.changes, report }),
       'check-attempt': () => ({
         report,
