@@ -46,7 +46,7 @@ export function addRunCommand(program: Command, invocation: () => Invocation): v
     .option('--attempts <n>', 'race this many attempts at the job', countUpTo(MAX_ATTEMPTS))
     .option('--max-iterations <n>', "the cap of the flow's loops", countUpTo(MAX_ROUNDS))
     .addOption(new Option('--dry-run', 'show what would run, and run nothing').conflicts('resume'))
-    .option('--yes', 'approve gates and plans, and nothing else')
+    .option('--yes', 'approve gates and plans, pick in a race, and nothing else')
     .option('--resume', "go on with this folder's last run")
     .option('--json', 'print only the result, as JSON')
     .addHelpText('after', '\nExit status: 0 done, 1 failed, 2 rejected, 3 needs a person, 78 a wrong config or flow.')

@@ -17,15 +17,27 @@ import { addCheckpoint, closeCommitQuestion, closeUndoQuestion, recordChange } f
 import { recordCheck } from '../workspace/checks.ts';
 import { startGitStatus } from '../workspace/commit-and-push.ts';
 import { changeAttempt, changeRace } from './change.ts';
-import { type Attempt, attemptOf, openRace, pickable, pickedAttempt, type Race, resultOf } from './state.ts';
-import { figureWords, flagWords, stageWords } from './words.ts';
+import {
+  type Attempt,
+  attemptOf,
+  openRace,
+  pickable,
+  pickedAttempt,
+  type Race,
+  resultOf,
+  SAFE_PICK,
+  safePick,
+} from './state.ts';
+import { figureWords, flagWords, pickerWords, stageWords } from './words.ts';
 
 /** What a room knows of its worker and its forge, whichever folder it is in. */
 const OF_THE_ROOM: string[] = ['worker', 'away', 'missing', 'stranded', 'pull', 'start', 'defaultBranch'];
 
 export function onPickClick(draft: Draft, { ref, choice, by }: Click): boolean {
   const { race, job, flow } = draft.state;
-  const attempt = race && pickable(race).find(({ n }) => n === choice);
+  const unattended = choice === SAFE_PICK || undefined;
+  const wanted = unattended && race?.stage.kind === 'offered' ? safePick(race)?.n : choice;
+  const attempt = race && pickable(race).find(({ n }) => n === wanted);
   if (!attempt || !flow || (ref !== race.post && ref !== job?.progress) || hasTask(draft.state, 'pick')) return false;
   if (openRace(draft.state)) clearFloor(draft, `${by.name} picked ${attempt.seat}`);
   else if (isWorkedOn(draft)) {
@@ -34,21 +46,22 @@ export function onPickClick(draft: Draft, { ref, choice, by }: Click): boolean {
   }
   cancelDescribing(draft);
   draft.dropTasks('offer');
-  draft.startTask({ op: 'pick', picked: attempt.n, asker: by, place: flow.place });
+  draft.startTask({ op: 'pick', picked: attempt.n, asker: by, place: flow.place, ...(unattended && { unattended }) });
   return true;
 }
 
 /** Moves the room into the picked attempt's folder. The work in the one that it leaves is kept for a pick back. */
 export function onPicked(draft: Draft, done: TaskResult<'pick'>): void {
-  const { picked, asker: by, place, report, reply } = done;
+  const { picked, asker: by, place, report, reply, unattended } = done;
   const { race } = draft.state;
   const attempt = attemptOf(draft.state, picked);
   if (!race || !attempt) return;
   const earlier = pickedAttempt(draft.state);
-  const what = `${by.name} picked ${attempt.seat}'s attempt${earlier ? ` instead of ${earlier.seat}'s` : ''}`;
+  const picker = pickerWords({ by, unattended });
+  const what = `${picker} picked ${attempt.seat}'s attempt${earlier ? ` instead of ${earlier.seat}'s` : ''}`;
   leaveFolder(draft, race, what, place);
   if (earlier) changeAttempt(draft, earlier.n, { work: draft.state.work });
-  changeRace(draft, { stage: { kind: 'picked', attempt: picked, by } });
+  changeRace(draft, { stage: { kind: 'picked', attempt: picked, by, ...(unattended && { unattended }) } });
   enterFolder(draft, race, attempt, done);
 
   const files = report.changes ? ` It has changed ${changedFileWords(report.changes)}.` : '';
@@ -58,7 +71,7 @@ export function onPicked(draft: Draft, done: TaskResult<'pick'>): void {
     draft.addEntry({ at: draft.now, from: 'agent', name: attempt.seat, text: reply });
     postReply(draft, attempt.seat, place, {
       markdown: reply,
-      footer: joinWithDots(`picked by ${by.name}`, figureWords(attempt)),
+      footer: joinWithDots(`picked by ${picker}`, figureWords(attempt)),
     });
   }
   if (!attempt.work && draft.state.flow)

@@ -6,7 +6,7 @@ import type { RoomState } from '../state.ts';
 import { cost, total } from '../text/format.ts';
 import { changeRace } from './change.ts';
 import { candidatesOf, openRace, pickable, pickedAttempt, type Race } from './state.ts';
-import { caveatsOf, headlineOf, tableOf } from './words.ts';
+import { caveatsOf, headlineOf, pickerWords, tableOf } from './words.ts';
 
 /** Posts the result of a race that has come to rest, and keeps that question's words and buttons true. */
 export function showResult(draft: Draft): void {
@@ -81,7 +81,7 @@ function resultOf(state: RoomState, race: Race, closed?: string): Pick<BotMessag
   if (stage.kind === 'picked') {
     const mayChange = closed === undefined && pickable(race).length > 0;
     lines.push(
-      `${stage.by.name} picked ${pickedAttempt({ race })?.seat}.${mayChange ? ' That can be changed until the commit.' : ''}`,
+      `${pickerWords(stage)} picked ${pickedAttempt({ race })?.seat}.${mayChange ? ' That can be changed until the commit.' : ''}`,
     );
   }
   return { text: lines.join('\n'), code: tableOf(race) };

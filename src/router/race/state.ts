@@ -9,6 +9,8 @@ import type { AttemptReport } from './report.ts';
 export const MAX_ATTEMPTS = 8;
 /** The `attempt` of the judge's reply, which no agent reads. */
 export const OF_JUDGE = 0;
+/** The `choice` of a Pick that a script gives in a person's place. It takes the `safePick` of a result that waits. */
+export const SAFE_PICK = 0;
 
 /** The room's latest race. */
 export interface Race {
@@ -42,7 +44,7 @@ export type RaceStage =
   /** With `cut`, a person has ended the work, in these words, and so nobody is pinged. */
   | { kind: 'offered'; cut?: string }
   /** A `final` pick can no longer be changed. */
-  | { kind: 'picked'; attempt: number; by: Person; final?: boolean }
+  | { kind: 'picked'; attempt: number; by: Person; unattended?: true; final?: boolean }
   | { kind: 'rejected'; by: Person };
 
 export interface Attempt {

@@ -1,3 +1,4 @@
+import type { Person } from '../model/chat.ts';
 import type { RoomState } from '../state.ts';
 import { count, joinWithDots } from '../text/format.ts';
 import { pathWords } from '../text/format-changes.ts';
@@ -49,6 +50,10 @@ export function flagWords(attempt: Attempt, named = false): string {
     changedTests && `changes ${tests}${list(changedTests)}`,
     changedCheck && `changes the check${list(changedCheck)}`,
   );
+}
+
+export function pickerWords({ by, unattended }: { by: Person; unattended?: true }): string {
+  return unattended ? `${by.name}'s \`roomful run --yes\`` : by.name;
 }
 
 export function reasonOf({ verdict }: Race, { n }: Attempt): string | undefined {
