@@ -2,6 +2,7 @@ import type { Mask } from '../base/secrets/mask.ts';
 import { type FlowOutcome, isCheckStep, type RunningFlow, runningFlow } from '../router/flows/flow.ts';
 import type { RoomState } from '../router/state.ts';
 import type { AuditEntry } from './audit/entry.ts';
+import { pickedIn } from './race-view.ts';
 import { iso, type LogStep } from './replay.ts';
 
 /** A flow as a transcript has it. Prompts are left out, as the channel never sees them. */
@@ -33,18 +34,24 @@ export class FlowHistory {
   add({ event, batch, before, after }: LogStep, closed: AuditEntry | undefined): void {
     if (event.type === 'turn-ended' && event.outcome === 'finished') this.#current?.finished.add(event.seat);
     if (event.type !== 'flow') return;
+    const isPick = pickedIn(batch) !== undefined;
     const [was, now] = [runningFlow(before), runningFlow(after)];
     if (was && this.#current && (!now || now.progress.phase === 'begin')) {
       const { run, finished } = this.#current;
       run.endedAt = iso(batch.at);
       const gate = was.step.gate && closed?.kind === 'gate' ? closed.outcome : undefined;
-      run.outcome = interruptionOf(was, after, gate) ?? resultOf(was, before, finished, gate);
+      // A changed pick takes the flow back to its race.
+      const isUndone = isPick && was.progress.step !== after.race?.step;
+      run.outcome = isUndone ? 'retried' : (interruptionOf(was, after, gate) ?? resultOf(was, before, finished, gate));
       this.#current = undefined;
     } else if (now && now.progress.phase !== 'begin' && !this.#current) {
       const run: StepRun = { round: now.progress.round, startedAt: iso(batch.at), outcome: 'unfinished' };
       this.#runs.push({ step: now.progress.step, run });
       this.#current = { run, finished: new Set() };
     }
+    // A pick ends the work of a race's step, even if that attempt has not finished or is from an earlier run.
+    if (isPick && now && now.progress.step === after.race?.step)
+      for (const seat of now.step.seats) this.#current?.finished.add(seat);
   }
 
   flowOf({ choices: { flow }, flow: progress }: RoomState, mask: Mask): TranscriptFlow | undefined {

@@ -1,4 +1,5 @@
 import { claimsOf, gapWords, locationWords, statusWords, tallyWords } from '../router/findings/words.ts';
+import { OF_JUDGE } from '../router/race/state.ts';
 import {
   compactNumber,
   cost,
@@ -11,13 +12,14 @@ import {
 } from '../router/text/format.ts';
 import { type AuditEntry, personWords } from './audit/entry.ts';
 import type { TranscriptFlow } from './flow-history.ts';
+import type { RaceView } from './race-view.ts';
 import type { RoomEnding, Transcript, TranscriptMessage, TranscriptTurn, UsageTotals } from './transcript.ts';
 
 /** What the Markdown and HTML exports both show. Everything but `body` is plain text. */
 export interface Outline {
   title: string;
   facts: string;
-  /** The usage and the flow's steps, where there are any. Each has its header row first. */
+  /** The usage, the flow's steps and each race's attempts, where there are any. Each has its header row first. */
   tables: string[][][];
   items: OutlineItem[];
 }
@@ -35,7 +37,7 @@ export interface OutlineItem {
   note: string;
 }
 
-type TimedItem = Omit<OutlineItem, 'when' | 'tint'> & { at: number };
+type TimedItem = Omit<OutlineItem, 'when' | 'tint'> & { at: number; attempt?: number };
 
 /** The title is cut, since the whole topic is the first message anyway. */
 const TITLE = /^.{0,120}/u;
@@ -48,6 +50,7 @@ const KIND_WORDS: Record<AuditEntry['kind'], string> = {
   file: 'File',
   gate: 'Gate',
   plan: 'Plan',
+  pick: 'Pick',
   commit: 'Commit',
   push: 'Push',
   'pull-request': 'Pull request',
@@ -90,9 +93,11 @@ export function outlineOf(transcript: Transcript): Outline {
     tables: [
       [['Agent', 'Turns', 'Time', 'Cost', 'Tokens in', 'Cached', 'Out'], ...rows.map(usageRow)],
       [['Step', 'Agents', 'How it ended'], ...(flow?.steps ?? []).map(stepRow)],
+      ...(transcript.races ?? []).map(raceTable),
     ].filter((table) => table.length > 1),
-    items: items.map(({ at, ...item }) => ({
+    items: items.map(({ at, attempt, ...item }) => ({
       ...item,
+      name: nameInRace(item, attempt),
       when: utcTime(at),
       tint: /^(?:agent|failure|silent)$/.test(item.kind)
         ? agents.find(({ name }) => name === item.name)?.tint
@@ -102,11 +107,12 @@ export function outlineOf(transcript: Transcript): Outline {
 }
 
 function messageItem(message: TranscriptMessage, turn: TranscriptTurn | undefined): TimedItem {
-  const { at, from, name, text, aside, next = [], done, cutOff, files, deleted } = message;
+  const { at, from, name, text, aside, next = [], done, cutOff, files, deleted, attempt, picked } = message;
   const note = joinWithDots(
     deleted && 'this message was deleted',
     from === 'context' && 'context, not written to the room',
-    from === 'room' && 'a note to the agents',
+    from === 'room' && `a note to ${attempt === undefined ? 'the agents' : 'its author alone'}`,
+    picked !== undefined && `attempt ${picked} was picked, so its last reply above was posted in the room`,
     aside && 'aside',
     files && `attached ${files.join(', ')}`,
     next.length > 0 && `→ ${next.join(', ')}`,
@@ -114,7 +120,13 @@ function messageItem(message: TranscriptMessage, turn: TranscriptTurn | undefine
     cutOff && 'cut off before it had finished',
     turn && turnNote(turn),
   );
-  return { at: Date.parse(at), kind: from, name, body: text, note };
+  return { at: Date.parse(at), kind: from, name, body: picked === undefined ? text : '', note, attempt };
+}
+
+function nameInRace({ kind, name }: Pick<OutlineItem, 'kind' | 'name'>, attempt: number | undefined): string {
+  if (attempt === undefined) return name;
+  if (attempt === OF_JUDGE) return `${name}, ranking the attempts`;
+  return `${name}, ${kind === 'room' ? 'to' : 'in'} attempt ${attempt}`;
 }
 
 /** Leaves out a note that the agents were told in the same words. */
@@ -132,13 +144,14 @@ function noteItems({ notes, messages }: Transcript): TimedItem[] {
 }
 
 function turnItem(turn: TranscriptTurn): TimedItem {
-  const { startedAt, ms = 0, agent, outcome, error } = turn;
+  const { startedAt, ms = 0, agent, outcome, error, attempt } = turn;
   const finished = turn.describes ? 'described the change' : 'passed';
   const what = error ? `failed (${error.kind})` : outcome === 'finished' ? finished : outcome;
   return {
     at: Date.parse(startedAt) + ms,
     kind: error ? 'failure' : 'silent',
     name: agent,
+    attempt,
     body: error?.message ?? '',
     note: joinWithDots(what, turnNote(turn)),
   };
@@ -199,6 +212,18 @@ function findingItems({ findings }: Transcript, at: number): TimedItem[] {
 function stepRow({ name, agents, gate, runs }: TranscriptFlow['steps'][number]): string[] {
   const outcomes = runs.map(({ outcome }) => outcome.replace('-', ' ')).join(', then ');
   return [gate ? `${name}, with a gate` : name, agents.join(', ') || 'the check', outcomes || 'not reached'];
+}
+
+function raceTable({ attempts, picked, by, unattended }: RaceView): string[][] {
+  const picker = unattended ? `by ${by}'s roomful run --yes` : `by ${by}`;
+  const rows = attempts.map(({ n, seat, agent, label, rank }) => [
+    String(n),
+    seat === agent ? seat : `${seat} (${agent})`,
+    label,
+    String(rank ?? '–'),
+    n === picked ? picker : 'no',
+  ]);
+  return [['Attempt', 'Agent', 'Result', 'Rank', 'Picked'], ...rows];
 }
 
 function usageRow({ name, usd = 0, ...spent }: UsageTotals & { name: string }): string[] {

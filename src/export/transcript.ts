@@ -5,12 +5,14 @@ import { runningFlow } from '../router/flows/flow.ts';
 import type { Failure, Usage } from '../router/model/agent.ts';
 import type { Place } from '../router/model/chat.ts';
 import { type Changes, hasChanges } from '../router/model/workspace.ts';
+import type { Race } from '../router/race/state.ts';
 import type { Entry, SeatUsage } from '../router/state.ts';
 import { total } from '../router/text/format.ts';
 import { spentBy } from '../router/turns/spending.ts';
 import { type AuditEntry, maskPerson, type NamedPerson } from './audit/entry.ts';
 import { AuditTrail } from './audit/trail.ts';
 import { FlowHistory, type TranscriptFlow } from './flow-history.ts';
+import { attemptOfCall, pickedIn, type RaceView, raceView } from './race-view.ts';
 import { iso, type LogStep, replay } from './replay.ts';
 
 /** A room for people and programs to read. This is also the JSON export, so a field here can never be taken away. */
@@ -25,21 +27,25 @@ export interface Transcript {
   workspace?: string;
   agents: { name: string; agent: string; type: string; access: string; tint?: number }[];
   messages: TranscriptMessage[];
-  /** Every attempt, including those that failed or were stopped. */
+  /** Every turn, including those that failed or were stopped. */
   turns: TranscriptTurn[];
   /** What Roomful told people during the work, and needed no answer to. */
   notes: TranscriptNote[];
   audit: AuditEntry[];
   flow?: TranscriptFlow;
   findings?: FindingsView;
+  /** Each race as it last stood. Absent if there was none. */
+  races?: RaceView[];
   endings: RoomEnding[];
   /** `usd` counts only turns with a known cost, and is absent if there are none. */
   totals: UsageTotals & { agents: (UsageTotals & { name: string })[] };
 }
 
 export interface TranscriptMessage
-  extends Pick<Entry, 'n' | 'from' | 'name' | 'text' | 'aside' | 'next' | 'done' | 'cutOff' | 'turn'> {
+  extends Pick<Entry, 'n' | 'from' | 'name' | 'text' | 'aside' | 'next' | 'done' | 'cutOff' | 'turn' | 'attempt'> {
   at: string;
+  /** It was not said again: it is the last reply of this attempt, which the pick has brought into the room. */
+  picked?: number;
   files?: string[];
   /** The message was deleted in chat, and `text` is empty. */
   deleted?: true;
@@ -54,6 +60,8 @@ export interface TranscriptTurn {
   /** The step of the flow that the turn took. */
   step?: string;
   round?: number;
+  /** The attempt of a race that it was part of, or 0 for the judge. */
+  attempt?: number;
   /** The turn wrote the text of a commit or a pull request, and has no message. */
   describes?: true;
   /** For a running turn, what it has used so far. */
@@ -85,9 +93,11 @@ export type UsageTotals = Omit<SeatUsage, 'seat' | 'usd'> & { usd?: number };
 export async function readTranscript(batches: AsyncIterable<Batch>, mask: Mask): Promise<Transcript | undefined> {
   const builder: TranscriptBuilder = { messages: new Map(), turns: new Map(), notes: [], endings: [], mask };
   const [trail, history] = [new AuditTrail(), new FlowHistory()];
+  const earlierRaces: Race[] = [];
   let openedAt: number | undefined;
   const state = await replay(batches, (step) => {
     openedAt ??= step.batch.at;
+    if (step.event.type === 'race' && step.before.race) earlierRaces.push(step.before.race);
     applyEvent(builder, step);
     trackEndings(builder, step);
     trail.add(step);
@@ -111,6 +121,7 @@ export async function readTranscript(batches: AsyncIterable<Batch>, mask: Mask):
     audit: trail.entries(mask).map((entry) => (entry.withheld ? { ...entry, detail: undefined } : entry)),
     flow: history.flowOf(state, mask),
     findings: findingsOf(state, mask),
+    races: state.race && [...earlierRaces, state.race].map((race) => raceView(race, mask)),
     endings: builder.endings,
     totals: totalsFor(spentBy(state)),
   };
@@ -118,6 +129,12 @@ export async function readTranscript(batches: AsyncIterable<Batch>, mask: Mask):
 
 export function totalsFor(spent: SeatUsage[]): Transcript['totals'] {
   return { ...totalsOf(total(spent)), agents: spent.map(({ seat, ...each }) => ({ name: seat, ...totalsOf(each) })) };
+}
+
+export function raceMarks({ from, attempt }: Entry, batch: Batch): Pick<TranscriptMessage, 'attempt' | 'picked'> {
+  if (attempt !== undefined) return { attempt };
+  const picked = from === 'agent' ? pickedIn(batch) : undefined;
+  return picked === undefined ? {} : { picked };
 }
 
 interface TranscriptBuilder {
@@ -137,7 +154,7 @@ function applyEvent({ messages, turns, notes, mask }: TranscriptBuilder, { event
       ...(done && { done }),
       ...(cutOff && { cutOff }),
     };
-    messages.set(n, { n, at: iso(at), from, name, text: mask(text), ...marks, turn });
+    messages.set(n, { n, at: iso(at), from, name, text: mask(text), ...marks, turn, ...raceMarks(event.entry, batch) });
   } else if (event.type === 'amended') {
     const message = messages.get(event.entry);
     if (!message) return;
@@ -157,6 +174,7 @@ function applyEvent({ messages, turns, notes, mask }: TranscriptBuilder, { event
       outcome: 'running',
       startedAt: iso(startedAt),
       ...step,
+      attempt: attemptOfCall(call),
       ...(call.describes && { describes: true }),
     });
   } else if (event.type === 'checkpointed') {
@@ -164,16 +182,15 @@ function applyEvent({ messages, turns, notes, mask }: TranscriptBuilder, { event
     const known = changes && hasChanges(changes) ? { changes } : {};
     Object.assign(turns.get(event.turn) ?? {}, changes ? known : { changesUnknown: true });
   } else if (event.type === 'turn-ended' || event.type === 'used') {
-    const attempt = turns.get(event.turn);
-    if (!attempt) return;
-    if (event.usage) attempt.usage = usageOf(event.usage);
+    const turn = turns.get(event.turn);
+    if (!turn) return;
+    if (event.usage) turn.usage = usageOf(event.usage);
     if (event.type === 'turn-ended') {
       const error = event.failure && { kind: event.failure.kind, message: mask(event.failure.message) };
-      Object.assign(attempt, { outcome: event.outcome, ms: event.ms, error });
+      Object.assign(turn, { outcome: event.outcome, ms: event.ms, error });
     }
-    const wasCutOff =
-      ('cutOff' in event && event.cutOff) || !['running', 'finished', 'failed'].includes(attempt.outcome);
-    if (attempt.usage && (wasCutOff || event.usage?.incomplete)) attempt.usageIncomplete = true;
+    const wasCutOff = ('cutOff' in event && event.cutOff) || !['running', 'finished', 'failed'].includes(turn.outcome);
+    if (turn.usage && (wasCutOff || event.usage?.incomplete)) turn.usageIncomplete = true;
   }
 }
 

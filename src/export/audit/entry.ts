@@ -14,6 +14,7 @@ export interface AuditEntry {
     | 'file'
     | 'gate'
     | 'plan'
+    | 'pick'
     | 'commit'
     | 'push'
     | 'pull-request'

@@ -1,10 +1,14 @@
 import type { Batch } from '../../router/events.ts';
 import { LONGEST_REQUEST, reachOf } from '../../router/questions/permissions.ts';
+import { attemptOf } from '../../router/race/state.ts';
+import { attemptOfTask } from '../../router/race/tasks.ts';
 import { type Grant, ROOM_WIDE, type RoomState, turnOf } from '../../router/state.ts';
 import { asOneLine, asQuotation, showInvisible, visibleRequest } from '../../router/text/invisible-characters.ts';
 import { iso, type LogStep } from '../replay.ts';
 import type { AuditEntry } from './entry.ts';
 import { type Answer, format1Answer } from './format-1-answers.ts';
+
+export const RUN_CHECK = 'run the check';
 
 type Asked = Pick<Answer, 'turn' | 'id' | 'task' | 'request'>;
 type Subject = Omit<AuditEntry, 'at' | 'kind' | 'outcome'>;
@@ -81,7 +85,7 @@ export class RequestTrail {
     const covers = {
       turn: { what: 'do all that it asks, except reach a host' },
       edits: { what: 'edit any file inside the workspace' },
-      request: { what, detail: kind === 'check' ? showInvisible(grant.covers) : detail },
+      request: kind === 'check' ? { what: RUN_CHECK, detail: showInvisible(grant.covers) } : { what, detail },
     }[reach];
     const holder = grant.seat !== ROOM_WIDE && { agent, turn };
     const scope = reach === 'turn' ? 'turn' : 'room';
@@ -112,7 +116,9 @@ function subjectOf(state: RoomState, { turn, task, request }: Asked): Subject {
   if (task === undefined) return { agent: call?.seat, turn, askedBy: call ? [call.asker] : [], ...text };
   const found = state.tasks.find(({ id }) => id === task);
   const asker = found?.op === 'check' ? found.asker : (state.turns[0]?.call ?? state.flow)?.asker;
-  return { askedBy: asker ? [asker] : [], ...text, note: found?.op === 'check' ? 'For the check' : 'For `setup`' };
+  const purpose = found?.op === 'check' || found?.op === 'check-attempt' ? 'For the check' : 'For `setup`';
+  const seat = found && attemptOf(state, attemptOfTask(found))?.seat;
+  return { askedBy: asker ? [asker] : [], ...text, note: seat ? `${purpose} of ${seat}'s attempt` : purpose };
 }
 
 /** Format 1 does not say which grant was used, so that is known only where there is no other. */

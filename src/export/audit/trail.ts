@@ -5,6 +5,7 @@ import type { AuditRecord } from '../../router/model/audit.ts';
 import type { Person } from '../../router/model/chat.ts';
 import type { BotMessage } from '../../router/model/views.ts';
 import { answerWords } from '../../router/pull-requests/follow-up/answers.ts';
+import { attemptOf, openRace } from '../../router/race/state.ts';
 import type { RoomState, Task } from '../../router/state.ts';
 import { asOneLine, showInvisible } from '../../router/text/invisible-characters.ts';
 import { checkCommand } from '../../router/workspace/check-command.ts';
@@ -12,11 +13,10 @@ import { iso, type LogStep } from '../replay.ts';
 import { deliveredIn, deliveryEntry, reviewEntry } from './deliveries.ts';
 import { type AuditEntry, maskEntry } from './entry.ts';
 import { afterDot, type Closing, format1Closing, format1Granter } from './format-1-answers.ts';
-import { RequestTrail } from './requests.ts';
+import { addPick } from './picks.ts';
+import { RequestTrail, RUN_CHECK } from './requests.ts';
 import { addTakeover } from './takeovers.ts';
 import { WorkAskers } from './work-askers.ts';
-
-const RUN_CHECK = 'run the check';
 
 /** Works out a room's audit entries from its log, one event at a time. */
 export class AuditTrail {
@@ -66,6 +66,8 @@ export class AuditTrail {
         return this.#onTask(step, event.task);
       case 'audit':
         return this.#onRecord(step, event.record);
+      case 'race-changed':
+        return addPick(this.#entries, step);
       case 'takeover':
       case 'handed-back':
         return addTakeover(this.#entries, step);
@@ -82,7 +84,8 @@ export class AuditTrail {
     const { hold, question } = step.after.floor;
     if (hold?.kind !== 'check' || hold.failing || question === undefined) return;
     const detail = showInvisible(questionOf(step.after, question)?.code ?? '');
-    this.#ask(step, question, { kind: 'check', askedBy: [hold.asker], what: RUN_CHECK, detail });
+    const what = openRace(step.after) ? `${RUN_CHECK} on each attempt of the race` : RUN_CHECK;
+    this.#ask(step, question, { kind: 'check', askedBy: [hold.asker], what, detail });
   }
 
   #onAnswerAsked(step: LogStep): void {
@@ -117,7 +120,7 @@ export class AuditTrail {
     if (closing.outcome === 'done' && (kind === 'commit' || kind === 'push')) this.#askers.delivered(kind);
   }
 
-  #onRecord({ batch, before }: LogStep, record: AuditRecord): void {
+  #onRecord({ event, batch, before }: LogStep, record: AuditRecord): void {
     if (record.kind === 'question-closed') {
       const { post, outcome, by, reason } = record;
       const asked = this.#open.get(post);
@@ -131,10 +134,12 @@ export class AuditTrail {
     }
     if (record.kind !== 'check-allowed') return;
     const grant = before.grants[record.grant];
-    const [asker] = batch.events.flatMap((event) =>
-      event.type === 'task' && event.task.op === 'check' ? event.task.asker : [],
-    );
-    const check = { askedBy: listOf(asker), what: RUN_CHECK, detail: showInvisible(grant?.covers ?? '') };
+    // One decision can start the checks of several attempts, each after its own record.
+    const task = batch.events.slice(batch.events.indexOf(event)).find((each) => each.type === 'task')?.task;
+    const seat = task?.op === 'check-attempt' ? attemptOf(before, task.attempt)?.seat : undefined;
+    const asker = task?.op === 'check' ? task.asker : before.flow?.asker;
+    const what = seat === undefined ? RUN_CHECK : `${RUN_CHECK} on ${seat}'s attempt`;
+    const check = { askedBy: listOf(asker), what, detail: showInvisible(grant?.covers ?? '') };
     this.#entries.add({ at: iso(batch.at), outcome: 'approved', ...check, ...this.#requests.useOf(grant) });
   }
 
