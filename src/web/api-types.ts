@@ -1,3 +1,4 @@
+import type { RaceView } from '../export/race-view.ts';
 import type { Transcript, TranscriptMessage, TranscriptTurn } from '../export/transcript.ts';
 import type { FindingsView } from '../router/findings/view.ts';
 import type { ChecklistItem } from '../router/model/agent.ts';
@@ -52,8 +53,8 @@ export interface RoomSummary {
   cutOff?: boolean;
   /** The last routing decision, in words. */
   why: string;
-  /** A turn that is `asking` waits for an answer to its questions or its plan. */
-  speaking: { turn: number; agent: string; startedAt: string; asking?: boolean }[];
+  /** A turn that is `asking` waits for an answer to its questions or its plan. `attempt` is as in a turn. */
+  speaking: { turn: number; agent: string; startedAt: string; asking?: boolean; attempt?: number }[];
   queue: string[];
   /** The turns that wait for an approval, with the notice that asks for it. */
   approvals: { turn: number; notice: number }[];
@@ -70,6 +71,8 @@ export interface RoomSummary {
   };
   /** Absent until a step of its flow has reviewed. */
   findings?: FindingsView;
+  /** Its latest race. */
+  race?: RaceView;
   workspace?: string;
   folder?: string;
   /** Where its agents work, on their host, and its own branch there. */
@@ -119,8 +122,8 @@ export type RoomChange =
   | ({ type: 'turn'; n: number; read?: number; changed?: string } & Partial<TranscriptTurn>)
   /** A question comes again, with the same id, when its buttons change. */
   | ({ type: 'notice' } & Notice)
-  /** The notice's buttons are gone, and `text` replaces it. Without `text` it is gone too. */
-  | { type: 'settled'; id: number; text?: string };
+  /** The notice's buttons are gone, and `text` and `code` replace it. Without `text` it is gone too. */
+  | { type: 'settled'; id: number; text?: string; code?: string };
 
 export interface RoomDetail extends Pick<Transcript, 'messages' | 'turns'> {
   room: RoomSummary;

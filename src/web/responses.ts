@@ -1,5 +1,6 @@
+import { attemptOfCall, raceView } from '../export/race-view.ts';
 import { iso } from '../export/replay.ts';
-import { readTranscript, totalsFor } from '../export/transcript.ts';
+import { raceMarks, readTranscript, totalsFor } from '../export/transcript.ts';
 import type { RoomAtBatch, RoomReader } from '../rooms/room-reader.ts';
 import { awaitsAnswer, isBusy, isRunning } from '../router/activity.ts';
 import type { Batch, RoomEvent } from '../router/events.ts';
@@ -42,6 +43,7 @@ export function summarize({ n, state }: RoomAtBatch): RoomSummary {
       agent: call.seat,
       startedAt: iso(startedAt),
       ...(awaitsAnswer(state, turn) && { asking: true }),
+      attempt: attemptOfCall(call),
     })),
     queue: floor.queue.map(nameInQueue),
     approvals: requests.map(({ turn, post }) => ({ turn, notice: post })),
@@ -49,6 +51,7 @@ export function summarize({ n, state }: RoomAtBatch): RoomSummary {
     mode: settings.mode,
     flow: flowOf(state),
     findings: findingsOf(state),
+    race: state.race && raceView(state.race),
     workspace: settings.workspace,
     folder: state.choices.folder,
     checkout: checkout && { folder: checkout.folder, branch: checkout.branch },
@@ -93,20 +96,21 @@ function flowOf(state: RoomState): RoomSummary['flow'] {
   return { name: state.choices.flow.name, step, outcome, unchanged, ...(capped && { unapproved: true }) };
 }
 
-export function changesIn({ at, events }: Batch): RoomChange[] {
+export function changesIn(batch: Batch): RoomChange[] {
+  const { at, events } = batch;
   const replies = events.flatMap((event) =>
     event.type === 'owed' && event.errand.op === 'post' && event.errand.view.kind === 'reply'
       ? [{ id: event.errand.id, seat: event.errand.seat, ...event.errand.view }]
       : [],
   );
   const spoken = new Set<number>();
-  return events.flatMap((event): RoomChange[] => {
+  return events.flatMap((event, index): RoomChange[] => {
     if (event.type === 'owed') return spoken.has(event.errand.id) ? [] : postChanges(event.errand, at);
     if (event.type === 'noted') {
       const { text, code } = event.note;
       return [{ type: 'notice', kind: 'notice', id: event.id, at: iso(at), text, code }];
     }
-    if (event.type !== 'said') return otherChanges(event);
+    if (event.type !== 'said') return otherChanges(event, events[index + 1]);
     const { n, from, name, text, aside, next, done, cutOff, turn } = event.entry;
     const reply =
       from === 'agent' ? replies.find(({ seat, markdown }) => seat === name && markdown === text) : undefined;
@@ -116,14 +120,14 @@ export function changesIn({ at, events }: Batch): RoomChange[] {
       footer: reply.footer,
       ping: reply.ping?.map((each) => each.name),
     };
-    return [
-      { type: 'message', n, at: iso(event.entry.at), from, name, text, aside, next, done, cutOff, turn, ...shown },
-    ];
+    const marks = { aside, next, done, cutOff, turn, ...raceMarks(event.entry, batch) };
+    return [{ type: 'message', n, at: iso(event.entry.at), from, name, text, ...marks, ...shown }];
   });
 }
 
 function postChanges(item: OutboxItem, at: number): RoomChange[] {
-  if (item.op === 'settle') return item.echo ? [] : [{ type: 'settled', id: item.post, text: item.panel.text }];
+  if (item.op === 'settle')
+    return item.echo ? [] : [{ type: 'settled', id: item.post, text: item.panel.text, code: item.panel.code }];
   if (item.op === 'remove') return [{ type: 'settled', id: item.post }];
   if (item.op === 'edit' && item.panel.kind === 'question') {
     const { title, text, code, buttons } = item.panel;
@@ -133,12 +137,16 @@ function postChanges(item: OutboxItem, at: number): RoomChange[] {
   const { view } = item;
   const base = { type: 'notice', kind: 'notice', id: item.id, at: iso(at) } as const;
   if (view.kind === 'file') return [{ ...base, text: view.caption, file: view.fileName }];
-  if (view.kind === 'reply') return [{ ...base, title: view.name, text: view.markdown }];
+  if (view.kind === 'reply') {
+    const { name: title, markdown, footer } = view;
+    // An attempt's reply is quoted, so that it cannot pass for the result that follows it.
+    return [{ ...base, title, ...(footer ? { text: footer, code: markdown } : { text: markdown }) }];
+  }
   const { kind, title, text, code, buttons } = view;
   return kind === 'notice' || kind === 'question' ? [{ ...base, kind, title, text, code, buttons }] : [];
 }
 
-function otherChanges(event: RoomEvent): RoomChange[] {
+function otherChanges(event: RoomEvent, next: RoomEvent | undefined): RoomChange[] {
   switch (event.type) {
     case 'amended': {
       const { entry: n, change } = event;
@@ -147,7 +155,16 @@ function otherChanges(event: RoomEvent): RoomChange[] {
     }
     case 'turn-began': {
       const { n, call, startedAt } = event.turn;
-      return [{ type: 'turn', n, agent: call.seat, outcome: 'running', startedAt: iso(startedAt) }];
+      return [
+        {
+          type: 'turn',
+          n,
+          agent: call.seat,
+          outcome: 'running',
+          startedAt: iso(startedAt),
+          attempt: attemptOfCall(call),
+        },
+      ];
     }
     case 'turn-dispatched':
     case 'turn-steered':
@@ -159,8 +176,11 @@ function otherChanges(event: RoomEvent): RoomChange[] {
       const error = failure && { kind: failure.kind, message: failure.message };
       return [{ type: 'turn', n, agent, outcome, ms, usage, error }];
     }
-    case 'checkpointed':
-      return [{ type: 'turn', n: event.turn, changed: turnWords(event.changes) }];
+    case 'checkpointed': {
+      // An attempt's report comes straight after the checkpoint of its turn.
+      const attempt = next?.type === 'attempt' ? next.n : undefined;
+      return [{ type: 'turn', n: event.turn, changed: turnWords(event.changes), attempt }];
+    }
     case 'used':
       return [{ type: 'turn', n: event.turn, usage: event.usage }];
     default:
@@ -195,9 +215,9 @@ function trackNotice(notices: Map<number, Notice>, change: RoomChange): void {
     const { type: _, ...notice } = change;
     notices.set(notice.id, notice);
   } else if (change.type === 'settled') {
-    const { id, text } = change;
+    const { id, text, code } = change;
     const at = notices.get(id)?.at;
     if (at === undefined || text === undefined) notices.delete(id);
-    else notices.set(id, { id, at, kind: 'notice', text });
+    else notices.set(id, { id, at, kind: 'notice', text, code });
   }
 }

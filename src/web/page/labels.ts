@@ -10,8 +10,11 @@ const STATUS: Record<RoomSummary['status'], string> = {
   ended: 'Ended',
 };
 
-export function statusLabel({ status, speaking, openQuestions: [question] }: RoomSummary): string {
-  if (question && (status === 'attention' || status === 'resting')) return question.label;
+export function statusLabel({ status, speaking, race, openQuestions: [question] }: RoomSummary): string {
+  // The result of a race that is decided asks nothing.
+  if (question && question.kind !== 'attempts' && (status === 'attention' || status === 'resting'))
+    return question.label;
+  if (status === 'working' && race?.stage === 'running') return `Racing ${race.attempts.length} attempts`;
   if (speaking.length > 1) return `${speaking.length} agents speaking`;
   return speaking[0] ? `${speaking[0].agent} is speaking` : STATUS[status];
 }

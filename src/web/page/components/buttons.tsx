@@ -3,7 +3,7 @@ import { useContext, useState } from 'preact/hooks';
 import { hasVerb } from '../../../router/model/buttons.ts';
 import type { BotMessage, Button } from '../../../router/model/views.ts';
 import { useClickDelay } from './click-delay.ts';
-import { Code, Plain } from './text.tsx';
+import { Code, Plain, Rows } from './text.tsx';
 
 /** What buttons do in the room that is on show. Neither rejects. */
 export interface ButtonActions {
@@ -14,11 +14,12 @@ export interface ButtonActions {
 export const RoomActions = createContext<ButtonActions | undefined>(undefined);
 
 export function BotMessageBody({ title, text, code, buttons }: Omit<BotMessage, 'kind'>): JSX.Element {
+  const isRaceResult = buttons?.some((button) => hasVerb(button, 'diffs'));
   return (
     <>
       {title && <strong>{title}</strong>}
       <Plain text={text} />
-      {code && <Code text={code} />}
+      {code && (isRaceResult ? <Rows text={code} /> : <Code text={code} />)}
       {buttons && buttons.length > 0 && (
         <div class="buttons">
           <Buttons buttons={buttons} subject={JSON.stringify([title, text, code])} />

@@ -45,6 +45,18 @@ export function Code({ text }: { text: string }): JSX.Element {
   return <pre class="verbatim">{lines}</pre>;
 }
 
+/** A table whose rows end in sentences. They wrap under an indent, so that none is cut off or taken for the next row. */
+export function Rows({ text }: { text: string }): JSX.Element {
+  const rows = escapeTerminal(text).split(/^/m);
+  return (
+    <pre class="verbatim rows">
+      {rows.map((row) => (
+        <span>{row}</span>
+      ))}
+    </pre>
+  );
+}
+
 export function Folded({ text, as: Body }: { text: string; as: typeof Plain }): JSX.Element {
   const [whole, setWhole] = useState(false);
   if (whole || text.length <= FOLD_LENGTH) return <Body text={text} />;

@@ -1,5 +1,6 @@
 import type { JSX, RenderableProps } from 'preact';
 import { useMemo } from 'preact/hooks';
+import { OF_JUDGE } from '../../../router/race/state.ts';
 import { CHECKLIST_MARKS } from '../../../router/text/checklist.ts';
 import { duration, joinWithDots } from '../../../router/text/format.ts';
 import type { Notice, RoomMessage, RoomSummary } from '../../api-types.ts';
@@ -21,6 +22,7 @@ export function tintOf({ agents }: RoomSummary, name: string): string {
 export function ItemView({ item, tint }: { item: ConversationItem; tint: string }): JSX.Element {
   return useMemo(() => {
     if (item.type === 'notice') return <NoticeView notice={item} />;
+    if (item.type === 'message' && item.attempt !== undefined) return <AttemptMessage message={item} />;
     if (item.type === 'message' && item.from !== 'room') return <MessageView message={item} tint={tint} />;
     // People are told these things in a notice too, so the detail is folded away.
     return (
@@ -46,9 +48,17 @@ export function RunningTurn({ bot, room, turn }: { bot: BotState; room: RoomSumm
   const name = room.agents.find((agent) => agent.name === turn.agent)?.displayName ?? turn.agent;
   const writing = live?.text ? 'Writing' : 'Working';
   const activity = live?.tool ? <code>{live.tool}</code> : writing;
+  const beside = (
+    <>
+      <span>{elapsed}</span>
+      {turn.attempt !== undefined && (
+        <span class="tag">{turn.attempt === OF_JUDGE ? 'ranking the attempts' : `attempt ${turn.attempt}`}</span>
+      )}
+    </>
+  );
   return (
-    <MessageFrame class={`live ${tintOf(room, turn.agent)}`} name={name} beside={<span>{elapsed}</span>}>
-      {live?.text && <Streamed text={live.text} />}
+    <MessageFrame class={`live ${tintOf(room, turn.agent)}`} name={name} beside={beside}>
+      {live?.text && turn.attempt === undefined && <Streamed text={live.text} />}
       {live?.checklist && (
         <ul class="checklist" aria-label="Checklist">
           {live.checklist.map(({ text, status }, index) => (
@@ -87,6 +97,20 @@ function MessageView({ message, tint }: { message: RoomMessage; tint: string }):
       <Folded text={text} as={isAgent ? Markdown : Plain} />
       {footerText && <footer>{footerText}</footer>}
     </MessageFrame>
+  );
+}
+
+/** What was said in a race is no part of the conversation, and the other agents do not read it. */
+function AttemptMessage({ message }: { message: RoomMessage }): JSX.Element {
+  const { from, name, text, attempt, cutOff, footer } = message;
+  const said = from === 'room' ? `What Roomful told attempt ${attempt}` : `What ${name} said in attempt ${attempt}`;
+  return (
+    <details class="note attempt">
+      <summary>
+        {joinWithDots(attempt === OF_JUDGE ? 'What the judge said' : said, cutOff && 'cut off', footer)}
+      </summary>
+      <Folded text={text} as={from === 'room' ? Code : Markdown} />
+    </details>
   );
 }
 

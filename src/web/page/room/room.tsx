@@ -14,9 +14,16 @@ import { Composer } from './composer.tsx';
 import { Conversation } from './conversation.tsx';
 import { Findings } from './findings.tsx';
 import { RoomHeader } from './header.tsx';
+import { RaceProgress } from './race.tsx';
 import { ReasonDialog } from './reason-dialog.tsx';
 
 export type PrivateReply = Omit<BotMessage, 'kind'> & { failed?: boolean };
+
+/** A table of figures, such as the scoreboard, has a header in capitals. Wrapped, its columns could not be told apart. */
+function answerClass({ failed, code = '' }: PrivateReply): string {
+  if (failed) return 'answer failed';
+  return /^[A-Z]+(?: {2,}[A-Z]+)+\n/.test(code) ? 'answer figures' : 'answer';
+}
 
 export function RoomView({ bot, id }: { bot: BotState; id: string }): JSX.Element {
   const history = useMemo(() => new RoomHistory(bot, id), [bot, id]);
@@ -109,6 +116,7 @@ export function RoomView({ bot, id }: { bot: BotState; id: string }): JSX.Elemen
           <strong>Flow {room.flow.name}</strong> · {room.flow.outcome ?? room.flow.step ?? 'starting'}
         </p>
       )}
+      {room.race && <RaceProgress race={room.race} />}
       {room.findings && <Findings findings={room.findings} />}
       {filtered && (
         <p class="filter" role="status">
@@ -140,7 +148,7 @@ export function RoomView({ bot, id }: { bot: BotState; id: string }): JSX.Elemen
         </div>
         {answer?.form && <ReasonDialog bot={bot} room={id} form={answer.form} onClose={() => show(undefined)} />}
         {answer && !answer.form && (
-          <section class={answer.failed ? 'answer failed' : 'answer'} role={answer.failed ? 'alert' : 'status'}>
+          <section class={answerClass(answer)} role={answer.failed ? 'alert' : 'status'}>
             <button type="button" class="small" onClick={() => show(undefined)}>
               Dismiss
             </button>

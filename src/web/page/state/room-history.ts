@@ -65,8 +65,10 @@ export class RoomHistory extends Observable {
       } else if (event === 'room') {
         const all = [...this.#items.values()];
         this.room = data;
-        this.items = all.filter((item) => !isQuestion(item));
-        this.questions = all.filter(isQuestion);
+        // The result of a race that is decided asks nothing, so it keeps its buttons in the conversation.
+        const decided = data.openQuestions.find(({ kind }) => kind === 'attempts')?.notice;
+        this.items = all.filter((item) => !isQuestion(item) || item.id === decided);
+        this.questions = all.filter(isQuestion).filter(({ id }) => id !== decided);
         return;
       }
     }
@@ -85,11 +87,11 @@ export class RoomHistory extends Observable {
       if (change.deleted) this.#put({ ...message, text: '', files: undefined, deleted: true });
       else this.#put({ ...message, text: change.text ?? message.text, files: change.files ?? message.files });
     } else {
-      const { id, text } = change;
+      const { id, text, code } = change;
       const open = this.#items.get(`notice ${id}`);
       if (open?.type !== 'notice') return;
       if (text === undefined) this.#items.delete(open.key);
-      else this.#put({ type: 'notice', kind: 'notice', key: open.key, id, at: open.at, text });
+      else this.#put({ type: 'notice', kind: 'notice', key: open.key, id, at: open.at, text, code });
     }
   }
 
