@@ -8,7 +8,8 @@ import { notice } from '../../router/model/views.ts';
 import type { Notice, PostResult, RoomChange, RoomSummary, StreamEvent } from '../../web/api-types.ts';
 import type { ApiClient } from '../../web/client.ts';
 import type { OpenBody } from '../../web/request-schemas.ts';
-import { drawChange, drawLive } from './draw-changes.ts';
+import { drawChange, drawLive, hasOneSpeaker } from './draw-changes.ts';
+import { offerToJudge, RaceLines } from './race-lines.ts';
 
 interface RoomClientOptions {
   client: ApiClient;
@@ -36,6 +37,7 @@ export class RoomClient {
   readonly #ownMessages = new Set<number>();
   /** Turns that have run beside others. Their replies come in roster order, so streaming one would split it. */
   readonly #parallelTurns = new Set<number>();
+  readonly #raceLines = new RaceLines();
   #following = new AbortController();
   #sending: Promise<unknown> = Promise.resolve();
   /** The room as the last POST returned it. */
@@ -157,12 +159,15 @@ export class RoomClient {
   async #onEvent({ event, data }: StreamEvent): Promise<void> {
     const { terminal } = this.#options;
     if (event === 'changes') for (const change of data.changes) await this.#onChange(data.room, change);
-    if (event === 'live' && terminal && this.room?.speaking.length === 1 && !this.#parallelTurns.has(data.turn))
+    if (event === 'live' && terminal && hasOneSpeaker(this.room) && !this.#parallelTurns.has(data.turn))
       drawLive(terminal, data);
     if (event !== 'room') return;
     if (data.speaking.length > 1) for (const { turn } of data.speaking) this.#parallelTurns.add(turn);
+    const before = this.room;
     this.room = data;
     this.#printCard(data);
+    for (const line of this.#raceLines.next(data)) terminal?.footnote(line);
+    if (terminal) offerToJudge(terminal, before, data);
     terminal?.setCard({ kind: 'card', ...data.card });
     this.#updates.emit('room');
   }

@@ -5,6 +5,7 @@ import { choiceWords, UNATTENDED } from '../../router/model/buttons.ts';
 import { LOCAL } from '../../router/model/chat.ts';
 import { fold } from '../../router/text/names.ts';
 import { agentsAreDone, type Notice, type RoomMessage, type RoomSummary } from '../../web/api-types.ts';
+import { isOfAttempt } from '../client/draw-changes.ts';
 import { printData } from '../print-data.ts';
 import { printError } from '../print-error.ts';
 import { type SendOptions, type SentMessage, sendMessage, statusLine } from './send.ts';
@@ -43,6 +44,8 @@ class ReplyWaiter {
         if (change.type === 'turn' && (change.read ?? 0) >= message) this.#readBy.add(change.n);
         if (change.type === 'notice' && change.kind === 'question') this.#questions.set(change.id, change);
         if (change.type === 'settled') this.#questions.delete(change.id);
+        // An attempt's reply is to the race's job, and is no answer.
+        if (isOfAttempt(change)) continue;
         if (change.type === 'message' && change.name === seat && this.#readBy.has(change.turn ?? 0)) {
           if (!change.cutOff) return this.#print(change);
           printError(`${seat} was cut off, and had written:\n${change.text}`);
@@ -67,7 +70,8 @@ class ReplyWaiter {
   }
 
   #reportNoReply(room: RoomSummary): number {
-    const questions = [...this.#questions.values()].map(questionText);
+    const decided = room.openQuestions.find(({ kind }) => kind === 'attempts')?.notice;
+    const questions = [...this.#questions.values()].filter(({ id }) => id !== decided).map(questionText);
     const held = !agentsAreDone(room);
     printError(`${this.#sent.seat} has not answered. ${questions.join('\n') || statusLine(room)}`);
     if (held) printError(this.#whereToAnswer());

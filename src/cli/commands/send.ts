@@ -26,7 +26,8 @@ export interface SentMessage {
 export async function send(invocation: Invocation, words: string[], options: SendOptions): Promise<void> {
   const { after } = await sendMessage(invocation, words, options);
   process.stdout.write(`${after.id}\n`);
-  if (after.status !== 'working') printError(`The message is queued. ${statusLine(after)}`);
+  if (after.attention === 'pick') printError('That wakes nobody, as the race waits for a pick.');
+  else if (after.status !== 'working') printError(`The message is queued. ${statusLine(after)}`);
 }
 
 export function statusLine({ card }: RoomSummary): string {

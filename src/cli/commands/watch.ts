@@ -6,8 +6,9 @@ import { Terminal } from '../../platforms/terminal/terminal.ts';
 import { joinWithDots } from '../../router/text/format.ts';
 import type { RoomSummary } from '../../web/api-types.ts';
 import { connectToBot } from '../client/connect.ts';
-import { drawChange, drawLive } from '../client/draw-changes.ts';
+import { drawChange, drawLive, hasOneSpeaker, isOfAttempt } from '../client/draw-changes.ts';
 import { findRoom } from '../client/find-room.ts';
+import { RaceLines } from '../client/race-lines.ts';
 import { printError } from '../print-error.ts';
 import { watchSignals } from '../signals.ts';
 
@@ -24,19 +25,28 @@ export async function watch(invocation: Invocation, name: string | undefined, { 
   // Nobody is reading any more, as after `| head`.
   output.on('error', () => leaving.abort());
 
+  const raceLines = new RaceLines();
   let shown: string | undefined;
+  const turnTo = (room: string): void => {
+    if (shown !== room) terminal.print({ kind: 'notice', title: heading(room, rooms.get(room)), text: '' });
+    shown = room;
+  };
   for await (const { event, data } of client.follow({ room: onlyRoom?.id, signal })) {
     if (event === 'room' && data.open) rooms.set(data.id, data);
     else if (event === 'room') rooms.delete(data.id);
-    if (event === 'live' && onlyRoom && !json && rooms.get(onlyRoom.id)?.speaking.length === 1)
-      drawLive(terminal, data);
+    if (event === 'room' && !json) {
+      for (const line of raceLines.next(data)) {
+        turnTo(data.id);
+        terminal.footnote(line);
+      }
+    }
+    if (event === 'live' && onlyRoom && !json && hasOneSpeaker(rooms.get(onlyRoom.id))) drawLive(terminal, data);
     if (event !== 'changes') continue;
     const { room, changes } = data;
     for (const change of changes) {
       if (json) output.write(`${escapeTerminalJson(JSON.stringify({ room, ...change }))}\n`);
-      else if (change.type !== 'turn' || change.changed) {
-        if (shown !== room) terminal.print({ kind: 'notice', title: heading(room, rooms.get(room)), text: '' });
-        shown = room;
+      else if ((change.type !== 'turn' || change.changed) && !isOfAttempt(change)) {
+        turnTo(room);
         drawChange(terminal, room, change);
       }
     }

@@ -12,8 +12,8 @@ import { TypedButtons } from './typed-buttons.ts';
 
 const COMMAND_WORDS = COMMANDS.map(({ name }) => `/${name}`);
 /** Words that answer a question. Sent on as a message, a late answer would cost a turn. */
-const ANSWERS = /^\/(?:approve|deny|allow|continue|reject|request|edit|commit|push|remember)[\w-]*$/i;
-const ANSWERS_WITH_REASON = /^\/(?:deny|request|edit-)[\w-]*\s/i;
+const ANSWERS = /^\/(?:approve|deny|allow|continue|reject|request|edit|commit|push|remember|pick|judge|diffs)[\w-]*$/i;
+const ANSWERS_WITH_REASON = /^\/(?:deny|request|edit-|pick\b)[\w-]*\s/i;
 const NEVER_DELAYED = /^\/(?:room\s+)?(?:stop|pause|end)$/i;
 const TOO_EARLY = 'That was typed before the question could be read, so it was not sent. Read it, then answer again.';
 
@@ -30,6 +30,8 @@ export class Terminal {
   readonly #screen: Screen;
   readonly #replies: ReplyPrinter;
   readonly #buttons: TypedButtons;
+  /** The code that is on screen for each open question. */
+  readonly #codes = new Map<string, string>();
   #card?: BotMessage;
   #showButtons = true;
 
@@ -89,6 +91,7 @@ export class Terminal {
 
   /** Prints a bot message, whose buttons replace those shown under `id` before. */
   show(id: string, message: BotMessage): void {
+    if (message.kind === 'question' && message.code) this.#codes.set(id, message.code);
     const choices = choiceWords(message.buttons).map(oneLine);
     const words = [...choices, ...this.#buttons.replace(id, message)];
     if (!this.#showButtons && choices.length > 0)
@@ -96,7 +99,13 @@ export class Terminal {
     this.print(message, message.form ? words.map((word) => `${word} TEXT`) : words);
   }
 
+  /** Returns `code`, unless the question `id` has shown it already. */
+  unseen(id: string, code: string | undefined): string | undefined {
+    return this.#codes.get(id) === code ? undefined : code;
+  }
+
   removeButtons(id: string): void {
+    this.#codes.delete(id);
     this.#buttons.remove(id);
   }
 
@@ -120,6 +129,11 @@ export class Terminal {
   footnote(text: string): void {
     this.#replies.flush();
     this.#screen.print(this.#screen.colors.dim(indent(text)));
+  }
+
+  /** A footnote about what can be typed. */
+  hint(text: string): void {
+    if (this.#showButtons) this.footnote(text);
   }
 
   stream(turn: LiveTurn): void {

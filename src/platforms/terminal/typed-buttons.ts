@@ -82,8 +82,10 @@ export class TypedButtons {
   /** The button that a typed line presses. A question also takes a label, or a label's first word after a slash. */
   match(line: string): TypedButton | undefined {
     const typed = line.trim().toLowerCase();
+    // `/pick` alone names no attempt.
     const loose = this.#open.filter(
-      ({ inQuestion, label }) => inQuestion && (typed === label || typed === `/${label.split(' ')[0]}`),
+      ({ inQuestion, label, action }) =>
+        inQuestion && (typed === label || typed === `/${hasVerb({ action }, 'pick') ? label : label.split(' ')[0]}`),
     );
     // `/allow` means the last button that begins with that word, Allow for this room. `/deny` is the plain Deny.
     const isOneQuestion = new Set(loose.map(({ message }) => message)).size === 1;

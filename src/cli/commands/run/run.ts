@@ -7,7 +7,7 @@ import { flowName } from '../../../config/flow-files/load.ts';
 import { loadSetup } from '../../../config/load.ts';
 import { Screen } from '../../../platforms/terminal/screen.ts';
 import { Terminal } from '../../../platforms/terminal/terminal.ts';
-import type { RoomSummary } from '../../../web/api-types.ts';
+import type { RoomDetail, RoomSummary } from '../../../web/api-types.ts';
 import type { ApiClient } from '../../../web/client.ts';
 import { runInputLoop } from '../../client/input-loop.ts';
 import { RoomClient } from '../../client/room-client.ts';
@@ -17,6 +17,7 @@ import { printError } from '../../print-error.ts';
 import { aborted, watchSignals } from '../../signals.ts';
 import { parseRunArguments, type RunArguments } from './arguments.ts';
 import { outcomeOf, RunFollower, type RunOutcome } from './outcome.ts';
+import { mayPick, offeredRace, pickOf, resumeButton, whyNotPicked } from './race-outcome.ts';
 
 const EXIT_CODES: Record<RunOutcome, number> = { done: 0, failed: 1, rejected: 2, waiting: 3 };
 const FIXED_AT_START = [
@@ -63,19 +64,28 @@ export async function run(invocation: Invocation, words: string[], options: RunO
     // Whoever cuts a run off does not want it to go on spending.
     if (!follower.outcome && (state === 'working' || state === 'approval')) await client.command(id, 'stop');
 
-    const { room, messages, turns } = await client.room(id);
+    const detail = await client.room(id);
+    const { room, messages, turns } = detail;
     const outcome = follower.outcome ?? outcomeOf(room) ?? 'failed';
-    const reason =
-      follower.denied && outcome === 'waiting' ? 'A request was denied, as nobody was there to approve it.' : room.why;
+    const reason = reasonOf(room, follower.denied && outcome === 'waiting', options);
+    const pick = pickOf(room);
     process.exitCode = EXIT_CODES[outcome];
-    const result = { outcome, reason, room, messages, turns };
+    const result = { outcome, reason, pick, room, messages, turns };
     if (options.json) process.stdout.write(`${escapeTerminalJson(JSON.stringify(result, null, 2))}\n`);
     else if (outcome === 'failed' || outcome === 'waiting') printError(`\nNot done. ${reason}`);
-    if (room.open && !options.json) printError(nextSteps(invocation, room, outcome, options));
+    if (pick && room.checkout && !options.json)
+      printError(`${pick.seat}'s attempt is the pick. Its files are in ${room.checkout.folder}`);
+    if (room.open && !options.json) printError(nextSteps(invocation, detail, outcome, options));
   } finally {
     roomClient.close();
     await session.close();
   }
+}
+
+function reasonOf(room: RoomSummary, denied: boolean, { yes = false }: RunOptions): string {
+  const race = offeredRace(room);
+  const denial = denied && 'A request was denied, as nobody was there to approve it.';
+  return [race && whyNotPicked(race, yes), denial].filter(Boolean).join(' ') || room.why;
 }
 
 async function start(roomClient: RoomClient, { target, flowRequest, choices }: RunArguments): Promise<RoomSummary> {
@@ -118,6 +128,10 @@ async function resume(
   else if (room.attention === 'cap' || room.status === 'paused')
     await roomClient.send({ kind: 'command', text: 'resume' });
   else if (room.cutOff && !room.flow) await roomClient.send({ kind: 'message', text: 'Go on with what was asked.' });
+  else if (room.attention === 'pick' && room.race) {
+    const button = resumeButton(room.race, [...roomClient.questions.values()]);
+    if (button) await roomClient.send({ kind: 'click', text: button.action });
+  }
   return room;
 }
 
@@ -125,7 +139,12 @@ function flagOf(option: string): string {
   return `--${option.replace(/[A-Z]/, (capital) => `-${capital.toLowerCase()}`)}`;
 }
 
-function nextSteps(invocation: Invocation, room: RoomSummary, outcome: RunOutcome, { dir }: RunOptions): string {
+function nextSteps(
+  invocation: Invocation,
+  { room, questions }: RoomDetail,
+  outcome: RunOutcome,
+  { dir }: RunOptions,
+): string {
   const { id, attention, status, flow } = room;
   const chat = commandHint(invocation, `chat --room ${id}`);
   if (attention === 'review' && outcome !== 'failed') return `The review waits to be posted: ${chat}.`;
@@ -133,13 +152,18 @@ function nextSteps(invocation: Invocation, room: RoomSummary, outcome: RunOutcom
   if (outcome === 'done' || outcome === 'rejected') return `The work waits ${waitsFor}: ${chat}.`;
   const resume = `run --resume${dir === undefined ? '' : ` --dir ${shellQuote(dir)}`}`;
   // Any other state needs an answer, which --resume does not give.
-  const resumable =
-    (outcome === 'failed' && (attention !== undefined || !flow?.outcome)) || attention === 'cap' || status === 'paused';
+  const race = offeredRace(room);
+  const resumable = race
+    ? race.stopped || resumeButton(race, questions) !== undefined
+    : (outcome === 'failed' && (attention !== undefined || !flow?.outcome)) ||
+      attention === 'cap' ||
+      status === 'paused';
   return [
     `Room ${id} stays open.`,
     attention === 'gate' && !flow?.unapproved && `  To approve: ${commandHint(invocation, `${resume} --yes`)}`,
+    race && mayPick(race) && `  To take that one: ${commandHint(invocation, `${resume} --yes`)}`,
     resumable && `  To go on: ${commandHint(invocation, resume)}`,
-    `  To answer or write: ${chat}`,
+    `  To ${race ? 'read the diffs, and pick or reject' : 'answer or write'}: ${chat}`,
     `  To give up: ${commandHint(invocation, `end ${id}`)}`,
   ]
     .filter(Boolean)
