@@ -256,6 +256,10 @@ test("after a stop or a crash in that check, the attempt's files are back and a 
     'by hand\n',
     'true\n',
   ]);
+  await crash(new Date(1));
+  put(b.folder(1), { 'shop/test/total.sh': 'by hand\n' });
+  t.expect((await b.editsAt(1)).uncommitted.paths).toContain('test/total.sh');
+  t.expect(text(b.folder(1), 'shop/test/total.sh')).toBe('by hand\n');
 });
 
 test('a new test case and a new dependency are not flagged, and a changed script or test is', async (t) => {

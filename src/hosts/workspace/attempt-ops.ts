@@ -31,7 +31,7 @@ import { checkoutOf } from './prepare-folder.ts';
 import { hasOwnFolder, workingFolder, workspaceOf } from './room-folder.ts';
 
 interface AttemptDeps {
-  options(): RepositoryOptions;
+  options: () => RepositoryOptions;
   /** The lanes of the folders' git calls. */
   lanes: Lanes;
   remoteGit(site: RoomFolder, signal: AbortSignal): RemoteGit;

@@ -268,7 +268,10 @@ export function localWorkspace(
     if (!workspaceOf(site, options())?.check) throw new Error('This workspace has no `check`.');
     if (unasked && !hasSandbox(options())) throw new Error(NO_SANDBOX);
     const cwd = workingFolder(site, options());
-    return () => shell('check', site, cwd, signal, ask).then(({ blocked: _, ...result }) => result);
+    return async () => {
+      const { blocked: _, ...result } = await shell('check', site, cwd, signal, ask);
+      return result;
+    };
   }
 
   function mayRunCode({ room }: RoomFolder): boolean {

@@ -5,6 +5,7 @@ import { blockingFile, filesUnder, statOf } from '../file-system.ts';
 import { readJson, writeJson } from '../json-files.ts';
 import { entrySchema, isSame, NO_FILE, type ObjectStore, type TreeEntry } from '../object-store.ts';
 import { beginWorkPeriod, endWorkPeriod } from '../versions/created-files.ts';
+import { entryOnDisk } from '../versions/file-entries.ts';
 import { endRoomsChange } from '../versions/own-edits.ts';
 import { fingerprintOf, replaceFiles } from '../versions/replace-files.ts';
 import { scanFiles, scanSchema, serializeScan } from '../versions/scan-files.ts';
@@ -15,7 +16,8 @@ import { storeFile } from './save-files.ts';
 const JOURNAL = 'originals.json';
 const TOUCH_MS = 200;
 
-const journalSchema = z.object({ before: scanSchema, own: z.array(z.tuple([z.string(), entrySchema])) });
+const entriesSchema = z.array(z.tuple([z.string(), entrySchema]));
+const journalSchema = z.object({ before: scanSchema, own: entriesSchema, originals: entriesSchema });
 
 /**
  * Runs a job with these files in place of the attempt's own, and then takes back all that it has changed. It runs in the
@@ -38,8 +40,11 @@ export async function withOriginals<Result>(
       );
     own.push([path, entry]);
   }
-  writeJson(store.file(JOURNAL), { before: serializeScan(before), own });
-  const touching = setInterval(() => utimes(store.file(JOURNAL), new Date(), new Date()).catch(() => {}), TOUCH_MS);
+  writeJson(store.file(JOURNAL), { before: serializeScan(before), own, originals });
+  const touching = setInterval(
+    () => void utimes(store.file(JOURNAL), new Date(), new Date()).catch(() => {}),
+    TOUCH_MS,
+  );
   try {
     await put(store, wanted);
     return await job();
@@ -70,9 +75,16 @@ async function putBack(store: ObjectStore, writtenBefore: number): Promise<void>
   const journal = readJson(store.file(JOURNAL), journalSchema);
   if (!journal) return;
   const { before, own } = journal;
-  await put(store, new Map(own));
-  const written = (await store.differences(before.tree, (await scanFiles(store)).tree)).filter(
-    ({ path }) => (statOf(store.paths.top, path)?.ctimeMs ?? 0) < writtenBefore,
+  const { top } = store.paths;
+  const isEarlier = (path: string): boolean => (statOf(top, path)?.ctimeMs ?? 0) < writtenBefore;
+  const back = new Map(own);
+  for (const [path, original] of journal.originals) {
+    const now = isEarlier(path) ? original : await entryOnDisk(top, path, before.tree.length);
+    if (!now || !isSame(now, original)) back.delete(path);
+  }
+  await put(store, back);
+  const written = (await store.differences(before.tree, (await scanFiles(store)).tree)).filter(({ path }) =>
+    isEarlier(path),
   );
   await put(
     store,

@@ -153,7 +153,7 @@ function redefines(before: string[], after: string[], imported: Set<string>): bo
       const [, indent, name] = /^([ \t]*)(?:async )?(?:def|class|function) (\w+)/.exec(line) ?? [];
       if (!name) return [];
       if (indent === '') outer = name;
-      return indent === '' ? name : /^test/.test(name) ? `${outer}.${name}` : [];
+      return indent === '' ? name : name.startsWith('test') ? `${outer}.${name}` : [];
     });
   };
   const count = (names: string[]): Map<string, number> =>
