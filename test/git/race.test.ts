@@ -10,7 +10,7 @@ const edit = (path, content, reply = 'Done.') => [{ edit: path, content }, reply
 const fake = (name, access = 'full') => ({ type: 'claude', access, env: { FAKE_NAME: name } });
 const AGENTS = { claude: { access: 'full' }, codex: { access: 'full' }, wrong: fake('wrong'), gutter: fake('gutter') };
 
-/** Two attempts are right, one is wrong, and one guts the test. The judge ranks codex's first. */
+/** Two attempts are right, one is wrong, and one guts the test.  */
 async function raceOfFour(t, options = {}) {
   const config = { agents: { ...AGENTS, umpire: fake('umpire', 'read-only') } };
   const { world, shop } = await startRepositoryWorld(t, { workspace: { check: 'node test.js' }, config, ...options });
@@ -19,10 +19,9 @@ async function raceOfFour(t, options = {}) {
   clis.script('codex', edit('add.js', ALSO_MENDED, 'The sign was wrong.'));
   clis.script('wrong', edit('add.js', STILL_BROKEN), 'No idea.');
   clis.script('gutter', edit('test.js', '// nothing to see\n'), 'It passes.');
-  clis.script('umpire', [{ gate: 'judge' }, '1. A: First\n2. B: Second']);
+  clis.script('umpire', '1. A: First\n2. B: Second');
   world.command('/room run race Fix the sum');
   const judged = await world.prompt('umpire');
-  clis.release('judge');
   const result = await world.post('4 attempts');
   return { world, shop, judged, result };
 }
@@ -31,7 +30,7 @@ describe.concurrent('a race', () => {
   test.for(PLATFORMS)('on $platform, the judge is blind and only the pick is committed', async ({ startFake }, t) => {
     const { expect } = t;
     const { world, shop, judged, result } = await raceOfFour(t, { startFake });
-    const { clis, chat } = world;
+    const { clis } = world;
     expect(judged).toContain('+exports.add = (a, b) => b + a; // by [agent]');
     expect(judged).toContain('+exports.add = (a, b) => a + b;');
     expect(judged).not.toMatch(/claude|codex|gutter|wrong|a \* b|nothing to see|finest|--\d/i);
@@ -60,14 +59,6 @@ describe.concurrent('a race', () => {
     world.command('/room end');
     await world.post('Ended by Dana');
     await until(() => shop.branch() === branch && shop.worktree() === undefined);
-    if (process.env.SHOW)
-      console.log(
-        world
-          .posts()
-          .map((m) => `${m.name}: ${m.text} [${m.buttons}]`)
-          .join('\n\n'),
-        chat.pings,
-      );
   });
 
   test('outlasts the end of its room, and after the pick undo and the next turn work in that attempt', async (t) => {
@@ -91,12 +82,5 @@ describe.concurrent('a race', () => {
     await world.post("undid codex's last changes");
     expect(existsSync(`${cwd}/more.js`)).toBe(false);
     expect(clis.prompts('claude')).toHaveLength(1);
-    if (process.env.SHOW)
-      console.log(
-        world
-          .posts()
-          .map((m) => `${m.name}: ${m.text} [${m.buttons}]`)
-          .join('\n\n'),
-      );
   });
 });

@@ -79,9 +79,12 @@ export async function runRaceTask(
       await Promise.all(others.map((each) => host.release(folder(each).room)));
       return { ...task, ...edits, report, reply, checkout: await work.pick(folder(task.picked), folder().room) };
     }
-    case 'discard-attempts':
+    case 'discard-attempts': {
       await releaseAll(host, state);
-      for (const each of foldersOf(state)) if (each !== folderOf(state)) await work.discard(folder(each));
-      return task;
+      const kept: number[] = [];
+      for (const each of foldersOf(state))
+        if (each !== folderOf(state) && (await work.discard(folder(each))).kept) kept.push(each);
+      return { ...task, kept };
+    }
   }
 }

@@ -97,7 +97,7 @@ export const COMMANDS = [
     summary: "Take an agent's seat away",
     argument: { name: 'agent', summary: 'An agent in this room', value: 'seat', required: true },
   },
-  { name: 'agents', summary: 'List the agents and what each may do' },
+  { name: 'agents', summary: 'List the agents, what each may do, and their races' },
   {
     name: 'model',
     summary: "Switch an agent's model for this room",

@@ -69,7 +69,12 @@ export function onRaceTaskSucceeded(draft: Draft, done: TaskResult<RaceOp>): voi
     case 'pick':
       return onPicked(draft, done);
     case 'discard-attempts':
-      return;
+      // People were told of the room's first folder when the pick left it.
+      for (const { seat, checkout } of done.kept.flatMap((n) => attemptOf(draft.state, n) ?? []))
+        draft.postNotice(
+          draft.state.place,
+          `${seat}'s attempt has edits by hand, so it stays in \`${checkout?.folder}\`.`,
+        );
   }
 }
 

@@ -22,8 +22,8 @@ export function beginJudging(draft: Draft, { step, progress }: RunningFlow, aske
   if (!named) replaceIfFailing(draft, judge, race);
   draft.emit({ type: 'session', seat: judge });
   // The router draws no random numbers. A hash of a hash has nothing left of the seats' order.
-  const key = (n: number): string => fingerprint([fingerprint([n, draft.now, id]), n]);
-  const order = candidates.map(({ n }) => n).sort((a, b) => ([...key(a)].reverse() < [...key(b)].reverse() ? -1 : 1));
+  const key = (n: number): number => Number.parseInt(fingerprint(fingerprint([n, draft.now, id])), 36);
+  const order = candidates.map(({ n }) => n).sort((a, b) => key(a) - key(b));
   changeRace(draft, { stage: { kind: 'judging', order }, verdict: null });
   draft.changeFloor({ why: 'The attempts have finished, and the judge ranks them.' });
 }

@@ -19,8 +19,8 @@ export interface RaceTaskTypes {
   /** Reads the diffs of attempts, and their authors' replies. */
   'show-attempts': [Origin & { attempts: number[] }, { shown: { attempt: number; patch?: Patch; reply?: string }[] }];
   pick: [Origin & { picked: number }, { checkout: Checkout; report: AttemptReport; reply?: string }];
-  /** Removes the worktrees that an ended room is not in. */
-  'discard-attempts': [object, object];
+  /** Removes the worktrees that an ended room is not in, but for those with a person's edits. */
+  'discard-attempts': [object, { kept: number[] }];
 }
 
 export type RaceOp = keyof RaceTaskTypes;

@@ -101,6 +101,7 @@ export class RaceRoom extends TestWorkspaceRoom {
           patch: { of: 'all', changes, body: `+${attempt}` },
         })),
       }),
+      'discard-attempts': () => ({ kept: [] }),
       pick: () => ({ checkout, report, reply: replyOf(n) }),
     };
     return super.finishTask({ ...answers[task.op]?.(), ...unusual });
