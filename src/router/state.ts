@@ -476,7 +476,8 @@ export function memoryOf(state: RoomState, seat: string): SeatMemory {
   return (memory.attempt ?? 0) === folder ? memory : { ...withoutSession(memory), attempt: folder };
 }
 
-export function withoutSession({ session: _, version: __, ...lasting }: SeatMemory): SeatMemory {
+export function withoutSession(memory: SeatMemory): SeatMemory {
+  const { session: _, version: __, ...lasting } = memory;
   return { ...lasting, seen: 0, briefed: [] };
 }
 

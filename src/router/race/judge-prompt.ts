@@ -40,8 +40,9 @@ export function nameRemover({ seats, race }: RoomState, patches: string[]): (tex
 export function entriesForJudge(entries: Entry[], withoutNames: (text: string) => string): Entry[] {
   return entries
     .filter(({ from, aside }) => from !== 'room' && !aside)
-    .map(({ next: _, ...entry }) => ({
+    .map((entry) => ({
       ...entry,
+      next: undefined,
       name: entry.from === 'agent' ? 'an earlier step' : withoutNames(entry.name),
       text: withoutNames(entry.text),
     }));
