@@ -2,6 +2,8 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { loadFlow } from '../../src/config/flow-files/load.ts';
+import { refreshSetup } from '../../src/rooms/opening/room-setup.ts';
+import { accessWords } from '../../src/router/text/format.ts';
 import { seat } from '../router/test-room.ts';
 import { tempFolder } from '../support/folders.ts';
 
@@ -78,6 +80,21 @@ test.each([
 
 test('a race with named agents may write, and is the work of an implementer', () => {
   expect(load([{ ...race, agents: 'all' }]).flow.steps[0]).toMatchObject({ role: 'implement', access: undefined });
+});
+
+test('the judge is read-only and a plain folder has a worktree, also when the config is read again', () => {
+  const roster = [agent('claude', { access: 'full', protection: 'none' }), codex];
+  const { flow, seats } = load('race', { roster });
+  const config = { room: {}, channels: new Map(), teams: new Map() };
+  const state = { place: { channel: '' }, choices: { folder: '/shop', flow }, settings: {}, seats, work: {} };
+  const again = refreshSetup({ config, host: { agents: () => roster, workspaces: () => [] } }, state);
+  expect(again.settings.worktree).toBe(true);
+  for (const each of [seats, again.seats])
+    expect(each.map(accessWords)).toEqual([
+      'full access, never asks, no sandbox',
+      'edits the workspace, asks for the rest',
+      'read-only',
+    ]);
 });
 
 test('writers past the limit are left out with a note', () => {

@@ -60,9 +60,14 @@ export function seatJudge(assigner: SeatAssigner, steps: Step[]): Seat[] {
   const able = assigner.roster.filter(canJudge);
   const agent = chosen ?? able.find(({ agent }) => !authors.includes(agent)) ?? able[0];
   if (!agent) return [];
-  const judge = assigner.ownSeat(agent, 'judge');
+  const judge = asJudge(assigner.ownSeat(agent, 'judge'));
   for (const step of races) step.race = { judge: judge.name, ...(chosen && { named: true }) };
   return [judge];
+}
+
+/** A judge only reads, also when a person names it. Its agent's having no sandbox at `full` says nothing of such turns. */
+export function asJudge({ protection, ...seat }: Seat): Seat {
+  return { ...seat, access: 'read-only', ...(seat.access !== 'full' && protection && { protection }) };
 }
 
 function canJudge({ type, access }: Seat): boolean {

@@ -1,4 +1,5 @@
 import type { Config, RoomOptions } from '../../config/config.ts';
+import { asJudge } from '../../config/flow-files/race.ts';
 import { isRestricted } from '../../config/workspace-access.ts';
 import type { Fleet } from '../../hosts/fleet.ts';
 import type { RoomFolder } from '../../hosts/host.ts';
@@ -134,7 +135,8 @@ export function refreshSetup(services: Services, state: RoomState): RoomSetup {
     seats: seats.map((seat) => {
       const profile = profiles.find(({ agent }) => agent === seat.agent);
       if (!profile || seat.command) return seat;
-      const plain = seatFrom(profile, seat.name, seat.tint);
+      const own = seatFrom(profile, seat.name, seat.tint);
+      const plain = choices.flow?.steps.some(({ race }) => race?.judge === seat.name) ? asJudge(own) : own;
       const fresh = { ...plain, ...keptPick(seat.picked, plain) };
       if (seat.replaces === undefined) return fresh;
       const original = profiles.find(({ agent }) => agent === seat.replaces);

@@ -128,12 +128,11 @@ async function worktreeProblemHere(setup: BotSetup, site: RoomFolder): Promise<s
 }
 
 function raceLine({ seats: attempts, race }: Step, seats: Seat[]): string {
+  if (attempts.length === 1) return '     a race of 1 attempt, in its own worktree, with no judge · a person picks';
   const judge = seats.find(({ name }) => name === race?.judge);
   return joinWithDots(
     `     a race of ${count(attempts.length, 'attempt')}, each in its own worktree`,
-    judge
-      ? `${judge.agent} judges (${accessWords({ ...judge, access: 'read-only' })})`
-      : 'unranked, as no agent can judge read-only',
+    judge ? `${judge.agent} judges (${accessWords(judge)})` : 'unranked, as no agent can judge read-only',
     'a person picks',
   );
 }
