@@ -102,9 +102,7 @@ function withoutLiterals(text: string): string {
 
 function asStart(line: string): ParseResult {
   if (talksOfAttempts(line))
-    return mistake(
-      'That reads as a sentence, so no race was started. For a race, put `--` between the key and the job.',
-    );
+    return mistake('That may be a sentence, so no race was started. For a race, put `--` between the key and the job.');
   const parsed = parseCommand(`start ${line}`);
   if ('command' in parsed) return parsed;
   return parsed.error.includes('`--`') ? { ...parsed, isCommand: true } : mistake(parsed.error);

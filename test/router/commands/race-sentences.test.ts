@@ -20,6 +20,16 @@ test.each([
   ['race condition in the cache', 'sentence'],
   ['run race tests again', 'refused'],
   ['attempts=3 is ignored by the client', 'refused'],
+  ['Attempts=3 throws a TypeError', 'refused'],
+  ['attempts=3 wird ignoriert', 'refused'],
+  ['attempts=3 が無視される', 'refused'],
+  ['attempts=3 Überarbeite die Rundung', 'start'],
+  ['attempts=3 workspace=shop totals are off', 'start'],
+  ['run race 修复舍入', 'run'],
+  ['run race *conditions*/deadlocks past me', 'sentence'],
+  ['run race 3 times', 'refused'],
+  ['run race build again', 'refused'],
+  ['run race über Nacht', 'refused'],
 ])('the mention "%s": %s', (mention, expected) => {
   expect(outcomeOf(mention)).toBe(expected);
 });
