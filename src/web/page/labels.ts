@@ -1,4 +1,5 @@
 import { LOCAL } from '../../router/model/chat.ts';
+import { count } from '../../router/text/format.ts';
 import type { RoomSummary } from '../api-types.ts';
 
 const STATUS: Record<RoomSummary['status'], string> = {
@@ -10,11 +11,11 @@ const STATUS: Record<RoomSummary['status'], string> = {
   ended: 'Ended',
 };
 
-export function statusLabel({ status, speaking, race, openQuestions: [question] }: RoomSummary): string {
+export function statusLabel({ status, speaking, race, openQuestions }: RoomSummary): string {
   // The result of a race that is decided asks nothing.
-  if (question && question.kind !== 'attempts' && (status === 'attention' || status === 'resting'))
-    return question.label;
-  if (status === 'working' && race?.stage === 'running') return `Racing ${race.attempts.length} attempts`;
+  const question = openQuestions.find(({ kind }) => kind !== 'attempts');
+  if (question && (status === 'attention' || status === 'resting')) return question.label;
+  if (status === 'working' && race?.stage === 'running') return `Racing ${count(race.attempts.length, 'attempt')}`;
   if (speaking.length > 1) return `${speaking.length} agents speaking`;
   return speaking[0] ? `${speaking[0].agent} is speaking` : STATUS[status];
 }
