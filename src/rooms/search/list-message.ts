@@ -76,7 +76,8 @@ function linesOf({ state, excerpt, where }: RoomList['rooms'][number], { now, ma
 function stateWords(state: RoomState): string {
   const { open, floor } = state;
   if (!open) return floor.rest || 'Ended';
-  const [question] = openQuestions(state);
+  // The result of a race that is decided asks nothing.
+  const question = openQuestions(state).find(({ kind }) => kind !== 'attempts');
   if (isBusy(state) && !question?.interrupts) return 'Working';
   if (floor.hold?.kind === 'wait') return holdWords(floor.hold);
   return question?.label ?? (floor.paused ? 'Paused' : '');
