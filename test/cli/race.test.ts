@@ -1,6 +1,7 @@
 import { PassThrough } from 'node:stream';
 import { expect, test } from 'vitest';
 import { drawChange } from '../../src/cli/client/draw-changes.ts';
+import { parseRunArguments } from '../../src/cli/commands/run/arguments.ts';
 import { RunFollower } from '../../src/cli/commands/run/outcome.ts';
 import { resumeButton, whyNotPicked } from '../../src/cli/commands/run/race-outcome.ts';
 import { Screen } from '../../src/platforms/terminal/screen.ts';
@@ -28,10 +29,17 @@ async function followed(room) {
   return follower.outcome;
 }
 
+test('a topic that opens with the word is no race, unless it has --attempts', () => {
+  const setup = { config: { file: '/nowhere/roomful.yaml', workspaces: [] }, home: '/nowhere' };
+  const flowFor = (options) => parseRunArguments(setup, ['race condition in x'], options).flowRequest?.flow;
+  expect([flowFor({}), flowFor({ attempts: 2 })]).toEqual([undefined, 'race']);
+});
+
 test("--yes passes over a flagged attempt, and the record says that it was no person's choice", async () => {
   const room = ranked();
   expect(await followed(room)).toBe('done');
   expect(summaryOf(room).race).toMatchObject({ picked: 2, unattended: true });
+  expect(summaryOf(room).race.attempts[0].flags).toEqual([{ kind: 'tests', files: 1, paths: ['test/a.ts'] }]);
   expect(room.result.text).toContain("Dana's `roomful run --yes` picked codex");
   expect(await auditOf(room)).toMatchObject([{ kind: 'pick', note: expect.stringContaining('not by a person') }]);
 });

@@ -6,13 +6,11 @@ import { tempFolder } from '../support/folders.ts';
 import { Machine } from '../support/program.ts';
 import { BROKEN, MENDED, makeRepository, toolsFolder } from '../support/repository.ts';
 
-const edit = (content: string, reply: string, file = 'add.js') => [{ edit: file, content }, reply];
-
-function setUp(access = 'full') {
+function setUp() {
   const shop = makeRepository();
   const clis = installFakeClis(tempFolder());
   const config = JSON.stringify({
-    agents: { claude: { access }, codex: { access: 'full' } },
+    agents: { claude: { access: 'full' }, codex: { access: 'full' } },
     workspaces: { shop: { path: shop.path, check: 'node test.js' } },
   });
   const machine = new Machine({ config, path: [clis.path, toolsFolder()] });
@@ -26,9 +24,8 @@ function setUp(access = 'full') {
 describe.concurrent('a race from a shell', () => {
   test('Ctrl-C picks nothing, and --resume --yes finishes it and names the pick', async ({ expect }) => {
     const { shop, clis, machine, json } = setUp();
-    clis.script('codex', edit(MENDED, 'The sign was wrong.'));
-    const gutted = [{ edit: 'test.js', content: '' }, ...edit(`${MENDED}// More\n`, 'No test, no failure.')];
-    clis.script('claude', ['Let me see.\n', { tool: 'ls' }, { hang: true }], gutted, '1. A: Fine.\n2. B: Fine too.');
+    clis.script('codex', [{ edit: 'add.js', content: MENDED }, 'The sign was wrong.']);
+    clis.script('claude', ['Let me see.\n', { tool: 'ls' }, { hang: true }], 'Nothing to change.');
     const running = machine.start(['run', 'race', 'Mend add', '--yes']);
     await running.printed("codex's attempt: passed · 1 file +1 −1");
     expect(await running.stop('SIGINT')).toBe(1);
@@ -39,7 +36,7 @@ describe.concurrent('a race from a shell', () => {
     const { code, pick, room, messages } = await json('--resume', '--yes');
     expect([code, pick]).toMatchObject([0, { n: 2, seat: 'codex', result: 'passed', flags: [] }]);
     expect(room.race).toMatchObject({ stage: 'picked', picked: 2, by: 'dana', unattended: true });
-    expect(room.race.attempts.find(({ n }) => n === 1).flags[0]).toMatchObject({ files: 1, paths: ['test.js'] });
+    expect(room.race.attempts[1]).toMatchObject({ seat: 'claude', result: 'unchanged' });
     expect(messages.filter(({ text }) => text === 'The sign was wrong.')).toMatchObject([
       { attempt: 2 },
       { picked: 2 },
