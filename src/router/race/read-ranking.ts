@@ -5,17 +5,31 @@ import { letterOf } from './judge-prompt.ts';
 const LONGEST_REASON = 500;
 /** A rank, a letter and a reason, as a list or a table has them once emphasis is removed. */
 const RANKED =
-  /^[\s|>#-]*(\d)(?:st|nd|rd|th)?\s*[.):|]?[\s|–—-]*(?:[Aa]ttempt\s+)?[([]?([A-H])[)\]]?(?:\s*$|\s*[:.,|(–—-][\s|–—-]*(.*?)[\s|]*$)/;
+  /^[\s|#-]*(\d)(?:st|nd|rd|th)?\s*[.):|]?[\s|–—-]*(?:[Aa]ttempt\s+)?[([]?([A-H])[)\]]?(?:\s*$|\s*[:.,|(–—-][\s|–—-]*(.*?)[\s|]*$)/;
+/** Other underscores are part of a name, as in `__init__.py`. */
+const EMPHASIS = /\*\*|__(?=\d\W|[A-H]__)|(?<=[\s_][A-H]:?)__|`(?=[A-H]`)|(?<=`[A-H])`/g;
+
+/** Marks as a quotation each ranked line that the judge has copied from its prompt, where a diff may have put it. */
+export function markCopiedRanks(reply: string, prompt: string): string {
+  const sent = prompt.split('\n').map(plain);
+  return reply.replace(/^.+$/gm, (line) => {
+    const ranked = RANKED.test(plain(line)) && plain(line).replace(/^\D+/, '');
+    return ranked && sent.some((each) => each.endsWith(ranked)) ? `> ${line}` : line;
+  });
+}
+
+function plain(line: string): string {
+  return oneLine(line.slice(0, 4 * LONGEST_REASON)).replace(EMPHASIS, '');
+}
 
 /**
- * Reads the last ranking in the judge's reply, best first. `index` counts the letters, whose attempts have these `authors`.
+ * Reads the last ranking in the judge's reply that is no quotation, best first. `index` counts the letters, whose attempts have these `authors`.
  * Returns nothing unless it gives each letter a rank of its own.
  */
 export function readRanking(reply: string, authors: string[]): { index: number; reason: string }[] | undefined {
   const letters = authors.map((_, index) => letterOf(index));
   const rows = reply.split('\n').flatMap((line) => {
-    const plain = oneLine(line.slice(0, 4 * LONGEST_REASON)).replace(/\*\*|__|`(?=[A-H]`)|(?<=`[A-H])`/g, '');
-    const [, rank, letter = '', reason = ''] = RANKED.exec(plain) ?? [];
+    const [, rank, letter = '', reason = ''] = RANKED.exec(plain(line)) ?? [];
     return rank === undefined ? [] : [{ rank: Number(rank), index: letters.indexOf(letter), reason }];
   });
   const last = rows.slice(rows.findLastIndex(({ rank }) => rank === 1));
