@@ -234,7 +234,7 @@ export interface Floor {
   failures?: FailedTurn[];
   budgetFrom?: BudgetMark;
   /** Messages that gave direction after the running turn got its prompt. */
-  interjections: { entry: number; person: string }[];
+  interjections: { entry: number; person: string; attempt?: number }[];
   /** At most one for each person. */
   offers: UnsentMessage[];
   /** Whose answer last arrived too late for a request, and when. */

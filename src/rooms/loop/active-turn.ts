@@ -7,6 +7,7 @@ import { priceOf } from '../../router/commands/models.ts';
 import { runningFlow } from '../../router/flows/flow.ts';
 import type { Inquiry } from '../../router/model/inquiry.ts';
 import { hasUnapprovedPlan } from '../../router/questions/inquiries.ts';
+import { markCopiedRanks } from '../../router/race/read-ranking.ts';
 import { folderOf } from '../../router/race/state.ts';
 import { tasksBefore } from '../../router/race/tasks.ts';
 import { memoryOf, type RoomState, type Seat, seatOf, type Turn, turnOf } from '../../router/state.ts';
@@ -44,6 +45,7 @@ export class ActiveTurn {
   #phase: 'waiting' | 'running' | 'steering' | 'over' = 'waiting';
   #text = '';
   #failed = false;
+  #judgePrompt = '';
   #hasNewImages = false;
   /** Set while an inquiry is with the middleware. The turn's later events wait for it, so that none overtakes it. */
   #heldEvents: AgentEvent[] | undefined;
@@ -94,7 +96,9 @@ export class ActiveTurn {
     if (!seatOf(state, call.seat)?.steerable || (services.drain.active && !withDenial)) return;
     if (state.floor.paused || tasksBefore(state, call).length > 0) return;
     const writers = runningFlow(state)
-      ? state.floor.interjections.flatMap(({ entry, person }) => (entry > dispatched.upTo ? person : []))
+      ? readableIn(call, state.floor.interjections).flatMap(({ entry, person }) =>
+          entry > dispatched.upTo ? person : [],
+        )
       : state.floor.queue
           .flatMap((item) =>
             item.kind === 'call' && item.seat === call.seat && item.by === 'person' ? askersOf(item) : [],
@@ -138,6 +142,8 @@ export class ActiveTurn {
     const images = allowedEntries(state, turn, entries).flatMap(({ n, files = [] }) =>
       files.flatMap(({ path, image }) => (image ? [{ n, path, mediaType: image }] : [])),
     );
+    const prompt = buildPrompt(state, turn, entries, extras);
+    if (turn.call.judges) this.#judgePrompt = prompt;
     this.#hasNewImages = images.some(({ n }) => n > seen);
     this.#phase = 'running';
     this.progress.waiting = undefined;
@@ -152,7 +158,7 @@ export class ActiveTurn {
         price: priceOf(state, turn),
         ...(this.#initial.dispatched && { follow: true }),
         ...(hasUnapprovedPlan(state, seat.name) && { owesPlan: true }),
-        prompt: buildPrompt(state, turn, entries, extras),
+        prompt,
         ...(fresh && { fresh }),
         rules: rulesOf(state, turn, extras),
         ...(step && { output: step.output, role: step.role }),
@@ -275,9 +281,10 @@ export class ActiveTurn {
     services.log.info({ room: loop.state.id, turn: this.#id, outcome }, 'Turn ended');
     const spares = outcome === 'out-of-quota' && { spares: this.#spareSeats() };
     // Masked before the room cuts it to length.
+    const { describes, judges } = this.#initial.call;
     const masked = event.type === 'finished' &&
-      this.#initial.call.describes && {
-        text: services.mask(withoutUnseen(event.text)),
+      (describes ?? judges) && {
+        text: services.mask(withoutUnseen(judges ? markCopiedRanks(event.text, this.#judgePrompt) : event.text)),
         usedNoTool: this.#tracker.usedNoTool,
       };
     loop.submitInBackground({ ...event, turn: this.#initial.n, usage: this.#tracker.usage, ...spares, ...masked });

@@ -104,8 +104,8 @@ export interface RunningFlow {
 export function runningFlow({ choices: { flow }, flow: progress, race }: RoomState): RunningFlow | undefined {
   const written = progress && !progress.outcome ? flow?.steps[progress.step] : undefined;
   if (!flow || !progress || !written) return undefined;
-  // Once a race has a pick, its step is the author's alone, should the flow come back to it.
-  const author = race?.step === progress.step ? pickedAttempt({ race })?.seat : undefined;
+  // Once a race has a pick, its step and those of earlier races are the author's alone, should the flow come back.
+  const author = written.race && race && race.step >= progress.step ? pickedAttempt({ race })?.seat : undefined;
   const step = author === undefined ? written : { ...written, seats: [author], race: undefined };
   const loop = flow.loops.find(({ first, last }) => first <= progress.step && progress.step <= last);
   const bare = isAskingVerdict(progress) && { ...step, prompt: '', inputs: [], output: undefined };

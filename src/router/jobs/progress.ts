@@ -45,6 +45,7 @@ export function progressOf(state: RoomState, post: number, activity?: Activity):
   const atWork = isAtWork(state);
   const race = openRace(state);
   const stop = button('Stop', { verb: 'cancel', room: state.id, ref: post });
+  const buttons = [...buttonsWhileRacing(state, post), ...(atWork ? [stop] : [])];
   const { text, code = notes.at(-1)?.code } = (atWork && activity) || { text: activityWords(state) };
   return {
     kind: 'progress',
@@ -53,7 +54,7 @@ export function progressOf(state: RoomState, post: number, activity?: Activity):
       .filter(Boolean)
       .join('\n'),
     ...(code && { code }),
-    ...(atWork && { buttons: [...buttonsWhileRacing(state, post), stop] }),
+    ...(buttons.length > 0 && { buttons }),
   };
 }
 

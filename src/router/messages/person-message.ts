@@ -8,7 +8,8 @@ import { endRoom, stop } from '../lifecycle.ts';
 import type { Click } from '../model/buttons.ts';
 import { type ContextMessage, isOutsider, type Message } from '../model/chat.ts';
 import { findAnswer, onTypedAnswer, remindOfInquiry } from '../questions/typed-answers.ts';
-import { awaitsPick } from '../race/state.ts';
+import { changeRace } from '../race/change.ts';
+import { awaitsPick, openRace } from '../race/state.ts';
 import {
   type Call,
   type Entry,
@@ -129,6 +130,7 @@ function onFlowMessage(draft: Draft, message: Message, context: ContextMessage[]
   if (draft.state.topic === '' && draft.floor.hold?.kind === 'flow') draft.emit({ type: 'titled', topic: text });
   const { hold, interjections } = draft.floor;
   draft.changeFloor({ run: 0 });
+  if (openRace(draft.state) && !awaitsPick(draft.state)) changeRace(draft, { written: entry });
   if (draft.state.turns.some(({ dispatched }) => dispatched))
     draft.changeFloor({ interjections: [...interjections, { entry, person: author.id }] });
   if (hold?.kind === 'cap') releaseHold(draft, `${author.name} gave a new direction`);

@@ -51,8 +51,11 @@ export function onPostDeleted(draft: Draft, message: string): void {
   const { shown, outbox, place, job } = draft.state;
   const post = shown.find((each) => each.message === message)?.post;
   if (post !== undefined && post === job?.progress) return draft.emit({ type: 'post-deleted', post });
-  if (post === undefined || !openQuestions(draft.state).some((question) => question.post === post)) return;
-  draft.emit({ type: 'post-deleted', post });
+  const question = openQuestions(draft.state).find((each) => each.post === post);
+  if (!question) return;
+  draft.emit({ type: 'post-deleted', post: question.post });
+  // That one has been answered.
+  if (question.kind === 'attempts') return;
   const text = 'A question was deleted here before anyone answered it. `/room status` shows what is open.';
   const told = outbox.some((item) => item.op === 'post' && 'text' in item.view && item.view.text === text);
   if (!told) draft.post(place, notice(text, showButton(draft.state)), { echo: true });

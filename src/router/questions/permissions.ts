@@ -89,7 +89,8 @@ export function onRequestClick(draft: Draft, click: Click): boolean {
   applyVerdict(draft, pending, click);
   if (click.reason === undefined) return true;
   const what = `the request of ${askerOf(draft.state, pending).replace(/^The /, 'the ')} to ${requestWords(pending.request)}`;
-  const entry = recordDenial(draft, click.by, what, click.reason);
+  const attempt = turnOf(draft.state, pending.turn)?.call.attempt;
+  const entry = recordDenial(draft, click.by, what, click.reason, attempt);
   for (const { turn } of waiting) {
     const call = turnOf(draft.state, turn)?.call;
     // Several seats take such a step unseen by each other, and each only once.

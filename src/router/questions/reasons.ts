@@ -29,16 +29,17 @@ export function withReason(words: string, reason: string | undefined): string {
 }
 
 /** Puts a reason in the transcript as its author's message, and returns the entry. Nothing reads its names or markers. */
-export function recordReason(draft: Draft, by: Person, reason: string): number {
-  return draft.addEntry({ at: draft.now, from: 'person', name: by.name, text: reason });
+export function recordReason(draft: Draft, by: Person, reason: string, only?: { attempt: number }): number {
+  return draft.addEntry({ at: draft.now, from: 'person', name: by.name, text: reason, ...only });
 }
 
-/** Tells the agents why `what` was denied, and returns the reason's entry. */
-export function recordDenial(draft: Draft, by: Person, what: string, reason: string): number {
-  draft.tellAgents(`${by.name} denied ${what}. The next message is the reason: take it into account.`);
-  const entry = recordReason(draft, by, reason);
+/** Tells the agents, or only the author of an `attempt`, why `what` was denied. Returns the reason's entry. */
+export function recordDenial(draft: Draft, by: Person, what: string, reason: string, attempt?: number): number {
+  const only = attempt === undefined ? undefined : { attempt };
+  draft.tellAgents(`${by.name} denied ${what}. The next message is the reason: take it into account.`, attempt);
+  const entry = recordReason(draft, by, reason, only);
   if (draft.state.turns.some(({ dispatched }) => dispatched))
-    draft.changeFloor({ interjections: [...draft.floor.interjections, { entry, person: by.id }] });
+    draft.changeFloor({ interjections: [...draft.floor.interjections, { entry, person: by.id, ...only }] });
   return entry;
 }
 

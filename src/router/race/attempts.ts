@@ -44,6 +44,7 @@ export function onAttemptReply(
   changeAttempt(draft, n, {
     stage: { kind: 'checking' },
     reply,
+    read: turn.dispatched?.upTo,
     ...(files.length > 0 && { files: [...earlier, ...files] }),
   });
   endTurn(draft, turn, { outcome: 'finished', usage });

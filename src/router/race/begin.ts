@@ -15,7 +15,7 @@ export function beginRace(draft: Draft, running: RunningFlow): void {
     const agent = seatOf(draft.state, seat)?.agent ?? seat;
     return { n: first + index, seat, agent, stage: { kind: 'preparing' }, turns: [] };
   });
-  const race = { step: progress.step, attempts, spentBefore: total(spent), before: work };
+  const race = { step: progress.step, attempts, since: draft.now, spentBefore: total(spent), before: work };
   draft.emit({ type: 'race', race: { ...race, stage: { kind: 'running' } } });
   draft.changeFloor({
     why: `Flow ${flow.name} is at ${stepWords(running)}, which ${step.seats.join(', ')} each attempt.`,

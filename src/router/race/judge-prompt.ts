@@ -36,10 +36,17 @@ export function nameRemover({ seats, race }: RoomState, patches: string[]): (tex
   return (text) => patterns.reduce((rest, pattern) => rest.replace(pattern, NO_NAME), text);
 }
 
-/** What people wrote, and what earlier steps made of it, such as a plan. Roomful's own notices name the agents. */
-export function entriesForJudge(entries: Entry[], withoutNames: (text: string) => string): Entry[] {
+/**
+ * What people wrote, and what earlier steps made of it, such as a plan. Roomful's own notices name the agents, and a
+ * quoted post that is younger than the race may be an author's reply or diff.
+ */
+export function entriesForJudge(
+  { race }: RoomState,
+  entries: Entry[],
+  withoutNames: (text: string) => string,
+): Entry[] {
   return entries
-    .filter(({ from, aside }) => from !== 'room' && !aside)
+    .filter(({ from, aside, quoted, at }) => from !== 'room' && !aside && !(quoted && race && at > race.since))
     .map((entry) => ({
       ...entry,
       next: undefined,

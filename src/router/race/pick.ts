@@ -39,7 +39,12 @@ export function onPickClick(draft: Draft, { ref, choice, by }: Click): boolean {
   const wanted = unattended && race?.stage.kind === 'offered' ? safePick(race)?.n : choice;
   const attempt = race && pickable(race).find(({ n }) => n === wanted);
   if (!attempt || !flow || (ref !== race.post && ref !== job?.progress) || hasTask(draft.state, 'pick')) return false;
-  if (openRace(draft.state)) clearFloor(draft, `${by.name} picked ${attempt.seat}`);
+  if (!seatOf(draft.state, attempt.seat)) {
+    const add = attempt.seat === attempt.agent ? attempt.seat : `${attempt.agent}:${attempt.seat}`;
+    draft.replyPrivately(`${attempt.seat} has been removed. Type \`/room add ${add}\`, then pick.`);
+    return true;
+  }
+  if (openRace(draft.state)) stopTheRest(draft, `${by.name} picked ${attempt.seat}`);
   else if (isWorkedOn(draft)) {
     draft.replyPrivately('The files are being worked on. Wait for that, or type `/room stop`, then pick.');
     return true;
@@ -48,6 +53,13 @@ export function onPickClick(draft: Draft, { ref, choice, by }: Click): boolean {
   draft.dropTasks('offer');
   draft.startTask({ op: 'pick', picked: attempt.n, asker: by, place: flow.place, ...(unattended && { unattended }) });
   return true;
+}
+
+/** Ends whatever a race has under way. Unlike Stop, it leaves a paused room paused. */
+export function stopTheRest(draft: Draft, cut: string): void {
+  const { paused } = draft.floor;
+  clearFloor(draft, cut);
+  draft.changeFloor({ paused });
 }
 
 /** Moves the room into the picked attempt's folder. The work in the one that it leaves is kept for a pick back. */
@@ -64,14 +76,20 @@ export function onPicked(draft: Draft, done: TaskResult<'pick'>): void {
   changeRace(draft, { stage: { kind: 'picked', attempt: picked, by, ...(unattended && { unattended }) } });
   enterFolder(draft, race, attempt, done);
 
+  const shown = attempt.work ? attempt : { ...attempt, report };
+  if (!attempt.work && report.version !== attempt.report?.version) {
+    changeAttempt(draft, picked, { report });
+    const now = joinWithDots(figureWords(shown) || 'no change', flagWords(shown, true));
+    addNote(draft, place, `The files of ${attempt.seat}'s attempt have changed since it was shown. It now has ${now}.`);
+  }
   const files = report.changes ? ` It has changed ${changedFileWords(report.changes)}.` : '';
-  const outcome = joinWithDots(`Its check: ${stageWords(attempt)}`, flagWords(attempt, true));
+  const outcome = joinWithDots(`Its check: ${stageWords(attempt)}`, flagWords(shown, true));
   draft.tellAgents(`${what}, which is now the room's work.${files} ${outcome}. No other attempt is in this folder.`);
   if (reply && !attempt.work) {
     draft.addEntry({ at: draft.now, from: 'agent', name: attempt.seat, text: reply });
     postReply(draft, attempt.seat, place, {
       markdown: reply,
-      footer: joinWithDots(`picked by ${picker}`, figureWords(attempt)),
+      footer: joinWithDots(`picked by ${picker}`, figureWords(shown)),
     });
   }
   if (!attempt.work && draft.state.flow)

@@ -6,11 +6,12 @@ export function rosterOf(state: RoomState): Seat[] {
   const { seats, choices, race } = state;
   if (!race) return seats;
   const steps = choices.flow?.steps ?? [];
+  const author = seats.find(({ name }) => name === pickedAttempt(state)?.seat);
   const kept = [
     ...steps.flatMap((step) => (step.race ? [] : step.seats)),
-    // With no pick, one seat for each agent.
-    ...(pickedAttempt(state)
-      ? [pickedAttempt(state)?.seat]
+    // With no pick, or once its author is removed, one seat for each agent.
+    ...(author
+      ? [author.name]
       : race.attempts.flatMap(({ seat, agent }, index, all) =>
           all.findIndex((each) => each.agent === agent) === index ? seat : [],
         )),

@@ -18,10 +18,13 @@ export interface Race {
   step: number;
   attempts: Attempt[];
   stage: RaceStage;
+  since: number;
   /** What the room had used when the race began. */
   spentBefore: Spent;
   /** The host has given each attempt a copy of the room's files. */
   forked?: boolean;
+  /** The last entry that people wrote to the agents before the result. */
+  written?: number;
   /** An approver's answer, where the check has no sandbox. */
   check?: 'approved' | 'denied';
   /** The judge's order, best first, or why there is none. It is dropped when an attempt runs again. */
@@ -65,6 +68,8 @@ export interface Attempt {
   /** The entry with its author's last reply, and the files that its replies attach. */
   reply?: number;
   files?: string[];
+  /** The last entry that its author had been sent by then. */
+  read?: number;
   /** The room's work as it was when the pick moved on from this attempt. */
   work?: WorkspaceState;
 }

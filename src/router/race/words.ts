@@ -8,6 +8,7 @@ import { type Attempt, type AttemptResult, candidatesOf, inOrder, type Race, res
 /** The table is edited, so with the words above it it must fit one message of Discord. */
 const LONGEST_TABLE = 1450;
 const PATHS_SHOWN = 5;
+const NAMES_SHOWN = 3;
 
 export const PICK_FIRST =
   'A race is under way, so the room has no work of its own yet. Pick an attempt first, or reject them all.';
@@ -80,7 +81,9 @@ export function headlineOf({ settings }: RoomState, race: Race): string {
 
 /** What the table does not say by itself. */
 export function caveatsOf({ settings }: RoomState, race: Race): string[] {
-  const { stage, verdict, check, attempts } = race;
+  const { stage, verdict, check, attempts, written = 0 } = race;
+  const unaware = attempts.filter(({ read = Infinity }) => read < written).map(({ seat }) => seat);
+  const who = unaware.length > NAMES_SHOWN ? count(unaware.length, 'agent') : unaware.join(', ');
   const candidates = candidatesOf(race);
   const hasChanges = attempts.some(({ report }) => report?.changes);
   const hasNoCheck = settings.check === undefined && candidates.length > 0;
@@ -90,6 +93,7 @@ export function caveatsOf({ settings }: RoomState, race: Race): string[] {
     check === 'denied' && 'The check was denied, so no attempt was tested.',
     stage.kind === 'offered' && hasChanges && candidates.length === 0 && 'No attempt passed. You can still pick one.',
     attempts.every((each) => resultOf(each) === 'unchanged') && 'No attempt changed a file. Diffs has their replies.',
+    unaware.length > 0 && `${who} did not get the last message. After the pick, write it again if it matters.`,
     verdict && 'unranked' in verdict && `Not ranked, as ${verdict.unranked}.`,
   ].filter((line) => typeof line === 'string');
 }

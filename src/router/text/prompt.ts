@@ -121,6 +121,7 @@ function buildJudgePrompt(state: RoomState, entries: Entry[], { inputs = [], pat
   const isRepeated = ({ text, files }: Entry): boolean =>
     !files && text.trim() === state.topic && task.includes(state.topic);
   const said = entriesForJudge(
+    state,
     entries.filter((entry) => !isRepeated(entry)),
     withoutNames,
   );

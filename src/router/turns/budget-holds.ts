@@ -125,7 +125,9 @@ function stopTurns(draft: Draft, cause: Call, silent?: BudgetHold): void {
   const describing = describingTurn(draft.state);
   if (describing)
     return endWithoutText(draft, describing, silent ? `${cause.seat} took too long` : 'a budget is used up');
-  const { turns } = draft.state;
+  // The other attempts of a race are within their own limits.
+  const isAlone = silent && cause.attempt !== undefined && !reachedBudget(draft, cause.asker);
+  const turns = draft.state.turns.filter(({ call }) => !isAlone || call.attempt === cause.attempt);
   for (const turn of turns) endTurn(draft, turn, { outcome: turn.dispatched ? 'stopped' : 'put-off' });
   const calls = turns.map(
     ({ call, dispatched }): Call => (dispatched ? { ...call, cut: silent ? 'limit' : 'budget' } : call),
@@ -140,7 +142,9 @@ function stopTurns(draft: Draft, cause: Call, silent?: BudgetHold): void {
   // A turn that passed yesterday's budget goes on under today's.
   const hold = reachedBudget(draft, cause.asker) ?? silent;
   // After a panel's failure has been dealt with, the budget is checked again.
-  if (hold && !draft.floor.hold) pauseAtBudget(draft, calls.find(({ seat }) => seat === cause.seat) ?? cause, hold);
+  // A turn's own limit is not, so it takes the place of a race's question about the check, which is asked again.
+  const isFree = !draft.floor.hold || (isAlone && draft.floor.hold.kind === 'check');
+  if (hold && isFree) pauseAtBudget(draft, calls.find(({ seat }) => seat === cause.seat) ?? cause, hold);
 }
 
 /** A turn that waits for a person spends nothing, and whoever answers has seen what it is doing. */

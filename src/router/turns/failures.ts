@@ -92,7 +92,7 @@ export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [
   if (kind !== 'out-of-quota') return reportFailure(draft, failed);
 
   const fallback = spares.find(({ agent }) => agent === seatOf(draft.state, call.seat)?.fallback);
-  if (fallback && tries === 0) {
+  if (fallback && tries === 0 && (fallback.enforced || !call.judges)) {
     giveSeat(draft, call.seat, fallback);
     if (call.attempt !== undefined) changeAttempt(draft, call.attempt, { agent: fallback.agent });
     addNote(draft, call.place, `${words} Its fallback, ${fallback.agent}, takes the seat and reads the transcript.`);

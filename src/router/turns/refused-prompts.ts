@@ -54,7 +54,7 @@ export function allowedEntries(state: RoomState, { call }: Turn, entries: Entry[
 }
 
 /** Leaves out what was said in another attempt of a race. */
-export function readableIn(call: Call, entries: Entry[]): Entry[] {
+export function readableIn<Said extends { attempt?: number }>(call: Call, entries: Said[]): Said[] {
   return entries.filter(({ attempt }) => attempt === undefined || attempt === call.attempt);
 }
 

@@ -1,8 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { progressOf } from '../../../src/router/jobs/progress.ts';
+import { parseAction } from '../../../src/router/questions/button-handlers.ts';
 import { safePick } from '../../../src/router/race/state.ts';
 import { memoryOf } from '../../../src/router/state.ts';
-import { lee, MINUTE, seat } from '../test-room.ts';
+import { dana, lee, MINUTE, seat } from '../test-room.ts';
 import { step } from '../test-workspace-room.ts';
 import { boxed, flowOf, RaceRoom, raceStep } from './race-room.ts';
 
@@ -36,6 +37,24 @@ describe('the attempts', () => {
     room.attempt('claude', 'wrong').attempt('codex', 'wrong');
     expect(room.speaking).toEqual(['gemini', 'codex']);
     expect(room.prompt).not.toMatch(/secret plan|output of claude|left out/);
+  });
+
+  test('a request that is denied with a reason is told to its own author, and to no other and no judge', () => {
+    const room = new RaceRoom().request({ kind: 'command', action: 'run a command', detail: 'npm i decimal.js' });
+    const { action } = room.posts.at(-1).buttons.find(({ label }) => label === 'Deny with a reason');
+    room.input({ type: 'click', action: { ...parseAction(action), reason: 'No decimal library' }, by: dana });
+    expect(room.state.floor.interjections).toMatchObject([{ attempt: 1 }]);
+    expect(room.attempt('claude', 'wrong').prompt).toMatch(/npm i decimal[^]*No decimal library/);
+    expect(room.attempt('codex', 'wrong').prompt).not.toContain('decimal');
+    room.finish({ claude: 'right', codex: 'right', gemini: 'right' });
+    expect(room.judgePrompt(['+a', '+b', '+c'])).not.toContain('decimal');
+  });
+
+  test('the result names those that did not get the last message', () => {
+    const room = new RaceRoom().finish({ claude: 'right' }).say('Use cents');
+    room.input({ type: 'steered', turn: 2, upTo: room.state.entries });
+    room.finish({ codex: 'right', gemini: 'idle' }).rank('codex', 'claude');
+    expect(room.result.text).toContain('\nclaude, gemini did not get the last message.');
   });
 
   test('eight that all go back stay within max_turns', () => {
@@ -113,6 +132,14 @@ describe('the judge', () => {
     expect(prompt).not.toMatch(/claude|codex|gemini|did it|attempt C/i);
   });
 
+  test("is not sent an author's post that a person replies to", () => {
+    const room = new RaceRoom().wait(MINUTE);
+    const quote = (text, at) => ({ ...room.message(text, { at }), quoted: { how: 'reply', by: 'Dana', in: 'm' } });
+    const context = [quote('An old bug report', room.now - 2 * MINUTE), quote('Mine is the finest', room.now)];
+    room.input({ type: 'message', message: room.message('See these'), context }).finish(TWO_RIGHT);
+    expect(room.judgePrompt(['+a', '+b']).match(/old bug report|finest/g)).toEqual(['old bug report']);
+  });
+
   test('keeps a name that is a word of the repository', () => {
     const room = new RaceRoom().finish(TWO_RIGHT);
     expect(room.judgePrompt([' import claude\n+claude.ask() // codex', '+b'])).toContain('+claude.ask() // [agent]');
@@ -143,6 +170,14 @@ describe('the judge', () => {
     expect(memoryOf(room.state, 'judge').session).toBeUndefined();
     room.dispatch();
     expect(safePick(room.rank('claude', 'codex').state.race).seat).toBe('codex');
+  });
+
+  test('gives its seat to no fallback that could write', () => {
+    const seats = [...['claude', 'codex', 'gemini'].map((name) => boxed(name)), boxed('judge', { fallback: 'sh' })];
+    const room = new RaceRoom({ seats }).finish(TWO_RIGHT);
+    const spares = [seat('sh', { access: 'full', enforced: false })];
+    room.input({ type: 'failed', turn: room.state.turns[0].n, failure: { kind: 'out-of-quota' }, spares });
+    expect(room.result.text).toContain('Not ranked, as the judge failed.');
   });
 
   test('is not paid for one candidate, and is another agent if its own has just failed', () => {
@@ -210,6 +245,29 @@ describe('an attempt that is slow or fails', () => {
     expect(room.press('Continue').speaking).toEqual(['claude', 'codex', 'gemini']);
   });
 
+  test('one that reports no usage is stopped alone at its limit, and what has passed can be picked meanwhile', () => {
+    const room = new RaceRoom({ budget: { usd: 1 } }).input({ type: 'slow', activity: { text: 'Working' } });
+    expect(room.input({ type: 'goes-on', turn: 3, tools: 1000 }).work().speaking).toEqual(['claude', 'codex']);
+    room.finish({ claude: 'right', codex: 'right' });
+    expect(room.state.floor.hold).toMatchObject({ scope: 'turn' });
+    expect(room.press('Pick codex', progressOf(room.state, room.state.job.progress)).last).toContain('Not committed');
+  });
+
+  test("an approval of the check grants nothing beyond a turn's limit", () => {
+    const seats = ['claude', 'codex', 'gemini', 'judge'].map((name) => seat(name, { access: 'edit' }));
+    const room = new RaceRoom({ seats, sandboxed: false, budget: { usd: 1 } }).finish({ claude: 'right' });
+    room.input({ type: 'goes-on', turn: 3, tools: 1000 }).work();
+    expect(room.last).toContain('gemini has reported no usage');
+    expect(room.press('Continue').press('Approve').speaking).toEqual(['codex', 'gemini']);
+  });
+
+  test('a paused room stays paused for the judge and after a pick', () => {
+    expect(whileSlow().command('pause').command('skip').work().speaking).toEqual([]);
+    const room = ranked().command('pause').choose('Pick codex');
+    expect(room.promptsOf('codex')).toHaveLength(1);
+    expect(room.command('resume').work().last).toContain('Not committed yet');
+  });
+
   test('no judge is paid beyond the budget', () => {
     const room = new RaceRoom({ budget: { usd: 1 } }).finish({ claude: 'right', gemini: 'idle' });
     expect(room.attempt('codex', 'right', 'Done.', usage(2)).result.text).toContain(
@@ -268,6 +326,34 @@ describe('a pick', () => {
     const room = ranked().choose('Pick codex').say('More').choose('Pick claude');
     expect(room.answer.text).toContain('The files are being worked on');
     expect(room.state.work.attempt).toBe(2);
+  });
+
+  test('says if the files are no longer those that were shown, and has them checked', () => {
+    const room = ranked();
+    const changes = { files: 9, added: 99, removed: 1, paths: ['a.ts'] };
+    const report = { version: 'edited', changes, leftOut: [], changedTests: { files: 1, paths: ['t.ts'] } };
+    room.click('Pick codex', room.result).finishTask({ report }).version = 'edited';
+    expect(room.work().notes[0]).toContain('since it was shown. It now has 9 files +99 −1 · changes an existing test');
+    expect(room.last).toMatch(/Mind: codex's attempt changes an existing test[^]*check passed on edited/);
+  });
+
+  test('needs its author, whose removal gives the judge no turn', () => {
+    const room = ranked().choose('Pick codex').command('remove', { seat: 'codex' }).say('More');
+    expect(room.playOut()).toEqual(['claude', 'gemini']);
+    room.work().choose('Pick claude').choose('Pick codex');
+    expect(room.answer.text).toBe('codex has been removed. Type `/room add codex`, then pick.');
+  });
+
+  test('has answered the result, which can then be deleted in silence', () => {
+    const room = ranked().choose('Pick codex');
+    room.input({ type: 'delivered', item: room.state.race.post, message: 'm' });
+    expect(room.input({ type: 'post-deleted', message: 'm' }).last).toContain('Not committed yet');
+  });
+
+  test('in each of two races leaves the later rounds of their loop to the last author', () => {
+    const loops = [{ name: 'twice', first: 0, last: 1, rounds: 2 }];
+    const room = ranked({ flow: { ...flowOf(raceStep(), raceStep()), loops } }).choose('Pick claude');
+    expect(room.finish(TWO_RIGHT).rank('codex', 'claude').choose('Pick codex').speaking).toEqual(['codex']);
   });
 
   test('Reject all leaves the room where it was, and the diffs readable until it ends', () => {
