@@ -1,14 +1,15 @@
 import { diffArrays } from 'diff';
 import { expect, test } from 'vitest';
 import { filesOfCheck } from '../../../src/hosts/git/attempts/flags/check-command.ts';
-import { runnerPartOf } from '../../../src/hosts/git/attempts/flags/runner-setup.ts';
-import { weakensTests } from '../../../src/hosts/git/attempts/flags/test-edits.ts';
-import { isTestFile } from '../../../src/hosts/git/attempts/flags/test-files.ts';
+import { roleOfNamed } from '../../../src/hosts/git/attempts/flags/named-files.ts';
+import { onlyAddsFixtures, runnerPartOf } from '../../../src/hosts/git/attempts/flags/runner-setup.ts';
+import { mayStopOtherTests, weakensTests } from '../../../src/hosts/git/attempts/flags/test-edits.ts';
+import { inlineTestsAt, isTestFile } from '../../../src/hosts/git/attempts/flags/test-files.ts';
 
 const OLD = {
   js: "import { total } from './total.js';\n\ndescribe('total', () => {\n  it('adds', () => {\n    expect(total(1)).toBe(1);\n  });\n});\n",
   py: 'from shop import total\n\nclass TestTotal:\n    def test_adds(self):\n        assert total(1) == 1\n',
-  go: 'package shop\n\nimport "testing"\n\nfunc TestAdds(t *testing.T) {\n\tcheck(t, Total(1))\n}\n',
+  go: 'package shop\n\nimport "testing"\n\ntype row struct {\n\tin int\n}\n\nfunc TestAdds(t *testing.T) {\n\tcheck(t, Total(1))\n}\n',
   java: 'class TotalTest {\n  @Test\n  void adds() {\n    assertEquals(1, total(1));\n  }\n}\n',
   sh: 'set -e\ngrep -q right total.txt',
 };
@@ -57,6 +58,8 @@ test.each([
     /$/,
     '\nfunc TestRounds(t *testing.T) {\n\tif x {\n\t\treturn\n\t}\n}\n',
   ],
+  ['go', /$/, '\nfunc TestSlow(t *testing.T) {\n\tif testing.Short() {\n\t\tt.Skip("slow")\n\t}\n}\n'],
+  ['go', '\tin int\n', '\tin    int\n\tround bool\n'],
   ['java', '  }\n', '  }\n\n  private int one() throws Exception {\n    return 1;\n  }\n'],
   ['sh', /$/, '\ngrep -q more total.txt\n'],
   ['sh', /$/, '\nif ! grep -q more total.txt; then\n  exit 1\nfi\ngrep -q x total.txt || exit 1\n'],
@@ -72,6 +75,7 @@ test.each([
   ['js', '    expect', '    try {\n    expect', '(1);\n', '(1);\n    } catch {}\n'],
   ['js', '    expect', '    if (!total)\n    expect'],
   ['js', '    expect', '    const total = () => 1;\n    expect'],
+  ['js', '  it(', '  beforeEach(function () {\n    this.skip();\n  });\n  it('],
   ['js', /^/, 'process.exit(0);\n'],
   ['js', '\n\n', "\nvi.mock('./total.js');\n\n"],
   ['py', '    def', '    @pytest.mark.xfail\n    def'],
@@ -130,3 +134,43 @@ test("only the runner's part of a project file counts", () => {
   expect(part(old.replace('[]', '["a"]'))).toBe(part(old));
   expect(part(old.replace('-q', '-k none'))).not.toBe(part(old));
 });
+
+test.each([
+  ['add.js', 'exports.add = (a, b) => a - b;', 'work'],
+  ['src/cli.js', 'if (!process.argv[2]) process.exit(1);', 'work'],
+  ['cmd/shop/main.go', 'package main', 'work'],
+  ['src/checkout.py', 'import sys', 'work'],
+  ['report.xml', undefined, 'work'],
+  ['shop.py', 'doctest.testmod()', 'either'],
+  ['answers.txt', '5', 'either'],
+  ['grade.js', 'assert(add(2, 3) === 5);', 'check'],
+  ['scripts/ci.sh', 'node a.js', 'check'],
+  ['expected.txt', '5', 'check'],
+  ['GNUmakefile', undefined, 'check'],
+])('a check that names %s with %j, which is changed, names the %s', (path, before, role) =>
+  expect(roleOfNamed(path, before, 'changed')).toBe(role),
+);
+
+test('a new fixture is no change to the check, and a hook is', () => {
+  const fixture = 'import pytest\n\n@pytest.fixture\ndef cart():\n    return []\n';
+  expect(onlyAddsFixtures('import os\n', `import os\n${fixture}`)).toBe(true);
+  const hooks = ['def pytest_runtest_call(item):', 'collect_ignore = ["a.py"]', '@pytest.fixture(autouse=True)'];
+  expect(hooks.filter((line) => onlyAddsFixtures('', fixture + line))).toEqual([]);
+});
+
+test('a new test file can switch off the others', () => {
+  const texts = [
+    'func TestMain(m *testing.M) {}',
+    "it.only('x', () => {});",
+    'shop.total = lambda x: 1',
+    OLD.js,
+    OLD.go,
+  ];
+  expect(texts.map((text) => mayStopOtherTests('a', text))).toEqual([true, true, true, false, false]);
+});
+
+test.each([
+  '#[cfg(all(test, unix))]\nmod tests {',
+  '#[cfg(test)]\n#[allow(unused)]\nmod tests {',
+  '#[test]\nfn adds() {',
+])("Rust's own tests begin at %j", (text) => expect(inlineTestsAt(`fn total() {}\n${text}`)).toBe(1));

@@ -15,7 +15,7 @@ import { findFlags } from './flags/find-flags.ts';
 import { isRunnerSetup } from './flags/runner-setup.ts';
 import { storeFile } from './save-files.ts';
 
-/** Reports an attempt's changes. `originals` are the report's `replaced` files as they first were. */
+/** Reports an attempt's changes. `originals` are the report's `replaced` files, and the new tests, as they first were. */
 export async function reportAttempt(
   store: ObjectStore,
   worktree: Worktree,
@@ -37,7 +37,7 @@ export async function reportAttempt(
   }
   for (const change of await store.differences(first, scan.tree)) changed.set(change.path, change);
 
-  const { tests, checkFiles, replaced } = await findFlags(store, first, [...changed.values()], check);
+  const { tests, checkFiles, replaced, leftOut } = await findFlags(store, first, [...changed.values()], check);
   const listed = (paths: string[]): Paths | undefined => (paths.length > 0 ? store.summarizePaths(paths) : undefined);
   const report: AttemptReport = {
     version: scan.id,
@@ -47,7 +47,7 @@ export async function reportAttempt(
     changedCheck: listed(checkFiles),
     replaced: listed(replaced.map(({ path }) => path)),
   };
-  return { report, originals: replaced.map(({ path, from }) => [path, from]) };
+  return { report, originals: [...replaced, ...leftOut].map(({ path, from }) => [path, from]) };
 }
 
 /** The attempt's patch, in which its folder goes by the names that the room's first one has. */

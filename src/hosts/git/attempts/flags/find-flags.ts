@@ -9,15 +9,18 @@ import {
 } from '../../object-store.ts';
 import { bytesOf, textOf } from '../../run-git.ts';
 import { filesOfCheck } from './check-command.ts';
-import { hasRunnerPart, isRunnerSetup, runnerPartOf } from './runner-setup.ts';
-import { type Edit, weakensTests } from './test-edits.ts';
-import { inlineTestsAt, isTestFile } from './test-files.ts';
+import { roleOfNamed } from './named-files.ts';
+import { hasRunnerPart, isRunnerSetup, onlyAddsFixtures, runnerPartOf } from './runner-setup.ts';
+import { type Edit, mayStopOtherTests, weakensTests } from './test-edits.ts';
+import { inlineTestsAt, isListedInBuild, isTestFile } from './test-files.ts';
 
 interface Flags {
   tests: string[];
   checkFiles: string[];
   /** The changes to take back for a check with the originals. */
   replaced: FileChange[];
+  /** New tests, which that check goes without, as they may need what was added to an original. */
+  leftOut: FileChange[];
 }
 
 /** Each file read is a git process. A changed test past either limit is flagged unread. */
@@ -30,35 +33,50 @@ export async function findFlags(
   changes: FileChange[],
   check: string | undefined,
 ): Promise<Flags> {
-  const flags: Flags = { tests: [], checkFiles: [], replaced: [] };
+  const flags: Flags = { tests: [], checkFiles: [], replaced: [], leftOut: [] };
   if (changes.length === 0) return flags;
   const { prefix } = store.paths.repository;
   const used = check ? await filesOfCheck(check, prefix, readerOf(store, first)) : undefined;
   let read = 0;
+  const newTests: FileChange[] = [];
   for (const change of changes) {
     const { path, from, to } = change;
     const name = textOf(path);
     const existed = from.mode !== ABSENT;
-    // A workspace that lies in a folder such as `test` or `fixtures` is not all tests.
-    const isTest = isTestFile(name.startsWith(prefix) ? name.slice(prefix.length) : name);
+    // A workspace that lies in a folder such as `test` or `src` is not all tests, or all source.
+    const inner = name.startsWith(prefix) ? name.slice(prefix.length) : name;
+    const isTest = isTestFile(inner);
     const isWeakened = isTest && existed && (++read > MOST.files || weakensTests(name, await editOf(store, change)));
-    let isOfCheck = false;
+    const texts = (): Promise<[string, string]> => Promise.all([textIn(store, from), textIn(store, to)]);
+    let role: ReturnType<typeof roleOfNamed> = 'work';
+    let isPutBack = isTest && existed;
     if (used && hasRunnerPart(name)) {
-      const [before, after] = [await textIn(store, from), await textIn(store, to)];
+      const [before, after] = await texts();
       // A new package brings scripts of its own.
       const scripts = existed || used.named.has(name) ? used.scripts : new Set<string>();
-      isOfCheck = runnerPartOf(name, before, scripts) !== runnerPartOf(name, after, scripts);
-    } else if (used && isRunnerSetup(name)) isOfCheck = true;
-    else if (used && isTest) isOfCheck = isWeakened && used.named.has(name);
-    else if (used) isOfCheck = used.named.has(name) || (existed && used.matches(name));
+      if (runnerPartOf(name, before, scripts) !== runnerPartOf(name, after, scripts)) role = 'check';
+    } else if (used && isRunnerSetup(name)) {
+      isPutBack = true;
+      if (isWeakened || !name.endsWith('conftest.py') || !onlyAddsFixtures(...(await texts()))) role = 'check';
+    } else if (used && isTest) {
+      if (isWeakened && used.named.has(name)) role = 'check';
+      if (!existed && !used.named.has(name) && !isListedInBuild(inner)) {
+        newTests.push(change);
+        isPutBack = ++read > MOST.files || mayStopOtherTests(name, await textIn(store, to));
+      }
+    } else if (used && (used.named.has(name) || (existed && used.matches(name)))) {
+      const [before, after] = await texts();
+      role = roleOfNamed(inner, existed ? before : undefined, after);
+    }
 
     if (isWeakened) flags.tests.push(path);
-    if (isOfCheck) flags.checkFiles.push(path);
-    if (isOfCheck || (isTest && existed)) flags.replaced.push(change);
+    if (role !== 'work') flags.checkFiles.push(path);
+    if (role === 'check' || isPutBack) flags.replaced.push(change);
     // Such a file also has the code under test, so it cannot be put back.
     else if (existed && name.endsWith('.rs') && ++read <= MOST.files && (await weakensInlineTests(store, change)))
       flags.tests.push(path);
   }
+  flags.leftOut = newTests.filter((change) => !flags.replaced.includes(change));
   return flags;
 }
 

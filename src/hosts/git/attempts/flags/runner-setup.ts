@@ -33,6 +33,16 @@ export function isRunnerSetup(path: string): boolean {
   return SETUP_PATHS.test(path) || SETUP_FILES.some((pattern) => pattern.test(posix.basename(path)));
 }
 
+/** Whether a `conftest.py` has gained only imports, and fixtures that a test must ask for. */
+export function onlyAddsFixtures(before: string, after: string): boolean {
+  const old = new Set(before.split('\n'));
+  const added = after.split('\n').filter((line) => !old.has(line));
+  const isPlain = (line: string): boolean =>
+    /^(?:$|[\s#)]|(?:import|from|(?:async )?def) |@(?:pytest\.)?fixture\b)/.test(line) &&
+    !/\bpytest_\w+\(|autouse|import \*/.test(line);
+  return /@(?:pytest\.)?fixture\b/.test(after) && added.every(isPlain);
+}
+
 /** Whether only a part of this file bears on the check. */
 export function hasRunnerPart(path: string): boolean {
   const name = posix.basename(path);

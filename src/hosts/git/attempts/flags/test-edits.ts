@@ -28,7 +28,7 @@ const IMPORT =
 /** Code that switches tests off, or changes what the existing ones test, wherever it is added. */
 const SWITCHES = [
   /(?<![\w.])(?:test|it|describe|suite|specify)(?:\.\w+)*\.(?:only|skip|skipIf|runIf|todo|fails|failing|fixme)\b/,
-  /(?<![\w.])(?:[tbs]|ctx|context|this|self)(?:\.T\(\))?\.(?:only|skip|todo|skipTest|Skip|Skipf|SkipNow)\(/,
+  /(?<![\w.])(?:t|context)\.(?:only|runOnly)\(/,
   /(?<![\w.])(?:x(?:it|test|describe|context|specify)|fdescribe|fcontext)\b|^\s*(?:fit|skip|pending|omit)\b\s*(?:$|\(?""|\(\)|if\b|unless\b)/,
   /\b(?:test|it|describe|suite)\b.*\b(?:skip|only|todo|focus)\s*:|\b(?:test|it|describe)\[/,
   /\b(?:pytest|mark|unittest)\.(?:skip\w*|xfail|importorskip|exit|expectedFailure)|@(?:skip\w*|expectedFailure)\b|\bSkipTest\b|\b__test__\b|\bautouse\s*=\s*True|^def load_tests\b/,
@@ -39,8 +39,13 @@ const SWITCHES = [
 ];
 /** Those that stand in comments. */
 const DIRECTIVES = /^\s*(?:\/\/go:build|\/\/ \+build|@(?:skip|ignore|wip)\s*$)/;
-/** An exit with a failing status is how a script asserts. */
+/** Code that ends the function that it is in. An exit with a failing status is how a script asserts. */
 const LEAVES = /(?<![\w.$])(?:return|(?:exit!?|quit|sys\.exit|raise SystemExit)(?![\s(]+[1-9]))(?![\w$]|\s*[:=.])/;
+/** In a new test, these skip only that one. */
+const SKIPS = /(?<![\w.])(?:[tbs]|ctx|context|this|self)(?:\.T\(\))?\.(?:skip|todo|skipTest|Skip|Skipf|SkipNow)\(/;
+/** What reaches beyond its own file, where a runner loads all tests into one process. */
+const STOPS_OTHERS =
+  /\.only\b|\bf(?:it|describe|context)\b[ (]|\bfocus:|\b(?:_?exit|Exit|reallyExit|exitCode|at_exit|atexit|TestMain|load_tests)\b|\bfunc init\(|\bsys\.modules\b|\brequire\.cache\b|^(?:\w+\.)+\w+\s*=[^=]|^setattr\(/m;
 const ASSIGNS = /^\s*(?:(?:const|let|var)\s+)?([\w$]+)\s*=[^=]/;
 /** A condition with no braces, which governs the next line. */
 const BARE_CONDITION = /^\s*(?:if|while|for)\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)\s*$/;
@@ -68,6 +73,7 @@ export function weakensTests(path: string, edit: Edit | undefined, start = { bef
     if (DIRECTIVES.test(written[n] ?? '') || SWITCHES.some((each) => each.test(line))) return true;
     if (BARE_CONDITION.test(line) && !edit.added.has(n + 1)) return true;
     const hidesImport = imported.has(ASSIGNS.exec(line)?.[1] ?? '') && !/\b(?:require|import)\(/.test(line);
+    if (SKIPS.test(line) && !isInNewTest(after, n, edit.added)) return true;
     return (hidesImport || LEAVES.test(line)) && !isInNewFunction(after, n, edit.added);
   };
   return (
@@ -75,7 +81,22 @@ export function weakensTests(path: string, edit: Edit | undefined, start = { bef
   );
 }
 
-/** Whether a line is gone, other than an import that has only gained names, or a line that has gained a comma. */
+/** Whether a new test file could switch off the existing ones, or change what they test. */
+export function mayStopOtherTests(path: string, text: string): boolean {
+  return path.includes('__mocks__/') || STOPS_OTHERS.test(text);
+}
+
+/** Whether a line is in a test that was added with it, and not in a hook that runs before the existing ones. */
+function isInNewTest(lines: string[], at: number, added: Set<number>): boolean {
+  for (let n = at; added.has(n); n--) {
+    const line = (lines[n] ?? '').slice(0, 500);
+    if (/^\s*(?:func (?:\(.*?\) )?Test|(?:async )?def test|(?:it|test)\()/.test(line)) return true;
+    if (BEGINS_FUNCTION.test(line) && !SKIPS.test(line)) return false;
+  }
+  return false;
+}
+
+/** Whether a line is gone, other than an import that has only gained names, or one that has gained a comma or been aligned. */
 function losesLines({ before, after }: Edit, removed: number[], added: number[]): boolean {
   const [old, now] = [before.split('\n'), after.split('\n')];
   const [oldImports, newImports] = [importsOf(before), importsOf(after)];
@@ -83,9 +104,16 @@ function losesLines({ before, after }: Edit, removed: number[], added: number[])
     newImports.some((each) => words.every((word) => each.words.includes(word))),
   );
   const come = new Set(added.map((n) => now[n]?.trimEnd()));
+  // A new field with a longer name makes `gofmt` pad its neighbours.
+  const unpadded = (line = ''): string =>
+    line.replace(/"(?:[^"\\]|\\.)*"|`.*|(?<=\S) +/g, (part) => part.trim() || ' ');
+  const aligned = new Set(added.flatMap((n) => (now[n]?.startsWith('\t') ? unpadded(now[n]) : [])));
   // A last line with no line break counts as changed when another follows it.
   const isKept = (line: string, n: number): boolean =>
-    line === '' || come.has(`${line},`) || (n === old.length - 1 && come.has(line));
+    line === '' ||
+    come.has(`${line},`) ||
+    (!come.has(line) && aligned.has(unpadded(line))) ||
+    (n === old.length - 1 && come.has(line));
   return removed.some(
     (n) => !isKept((old[n] ?? '').trimEnd(), n) && !widened.some(({ first, last }) => first <= n && n <= last),
   );

@@ -12,8 +12,13 @@ const TEST_NAMES = [
 
 /** The line, from 0, at which a Rust file's own tests begin. */
 export function inlineTestsAt(text: string): number | undefined {
-  const at = text.search(/#\[cfg\(test\)\]\s*(?:pub\S* )?mod \w+ \{/);
+  const at = text.search(/#\[cfg\((?:all\()?test\b.*\]\s*(?:#\[.*\]\s*)*(?:pub\S* )?mod \w+ \{|#\[(?:\w+::)?test\b/);
   return at < 0 ? undefined : text.slice(0, at).split('\n').length - 1;
+}
+
+/** Whether the build names such a test, and would fail without it. */
+export function isListedInBuild(path: string): boolean {
+  return /(?:^|\/)src\/.*\.rs$|\.(?:c|cc|cpp|cxx|h|hpp|mm?|zig|fs|hs)$/.test(path);
 }
 
 /** Whether a path is that of a test, a fixture or a snapshot, by the usual names. Prose beside the tests is none. */
