@@ -153,6 +153,8 @@ test('a discarded attempt comes back, and one that a person has worked in stays'
   await b.turnAt(1, 1, () => {
     put(b.folder(1), { 'a.txt': 'committed by the agent\n' });
     b.gitIn(b.folder(1), 'commit', '-qam', 'Mine');
+    b.gitIn(b.folder(1), 'checkout', '-qb', 'agents-own');
+    b.gitIn(b.folder(1), 'commit', '--allow-empty', '-qm', 'Mine too');
     put(b.folder(1), { 'b.txt': 'more\n' });
   });
   const [files, report] = [contents(b.folder(1)), await b.work.attemptReport(b.at(1))];
@@ -179,10 +181,15 @@ test('a discarded attempt comes back, and one that a person has worked in stays'
   t.expect(text(b.folder(2), 'a.txt')).toBe('by hand\n');
 });
 
-test('a pick that was cut off is finished by the next', async (t) => {
-  const b = await raceBench(t);
+test('a pick that was cut off is finished by the next, and what the attempts lack is told and kept', async (t) => {
+  const b = await raceBench(t, { setup: 'true' });
   await b.prepare();
-  await b.fork(0, 1, 2);
+  await b.turnAt(0, 1, () => {
+    put(b.folder(0), { 'package.json': '{}', 'lib/l.txt': 'l\n' });
+    b.gitIn(join(b.folder(0), 'lib'), 'init', '-q');
+  });
+  const [{ notes }] = await b.fork(0, 1, 2);
+  t.expect(notes.join('\n')).toMatch(/without the room's changes to "lib\/".*\n`setup` ran without .* "package.json"/);
   const file = join(b.folder(0), '../git/room.json');
   const branch = { name: 'roomful/r1--0', was: 'roomful/r1' };
   writeFileSync(file, JSON.stringify({ ...JSON.parse(text(file, '')), branch }));
@@ -191,7 +198,8 @@ test('a pick that was cut off is finished by the next', async (t) => {
   await b.work.pick(b.at(1), 'r1');
   await b.work.pick(b.at(2), 'r1');
   t.expect([0, 1, 2].map(b.headOf)).toEqual(['roomful/r1--0', 'roomful/r1--1', 'roomful/r1']);
-  t.expect(await b.work.status(b.at(0))).toMatchObject({ branch: { stage: 'clean' } });
+  t.expect((await b.work.status(b.at(0))).changes.paths).toEqual(['package.json']);
+  t.expect(await b.work.discard(b.at(0))).toEqual({ kept: true });
 });
 
 const CHECKED = {

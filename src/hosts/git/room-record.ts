@@ -67,6 +67,8 @@ const worktree = z.object({
   began: z.object({ version: z.string(), tree: z.string(), ignored: z.array(z.string()) }).optional(),
   /** The latest of people's edits that another folder has too. */
   sharedEdit: z.string().optional(),
+  /** Its attempts began without changes that no version holds, so only this folder has them. */
+  hasUnshared: z.boolean().optional(),
 });
 export type WorktreeRecord = z.infer<typeof worktree>;
 

@@ -83,7 +83,8 @@ export function attemptOps(deps: AttemptDeps): AttemptOps {
           await finishSync(store, worktree, runId);
         }
         if (signal.aborted) throw new Error('It was stopped.');
-        await forkFolder(store, worktree, attempts, { options: options(), run: runId, notes });
+        const hasSetup = workspaceOf(site, options())?.setup !== undefined;
+        await forkFolder(store, worktree, attempts, { options: options(), run: runId, notes, hasSetup });
       }),
 
     attemptReport: (site) => inWorktree(site, async (store, worktree) => (await report(site, store, worktree)).report),

@@ -48,13 +48,16 @@ async function hasPeoplesWork(store: ObjectStore, worktree: Worktree, scan: Scan
   const since = found.slice(found.findIndex(({ id }) => id === worktree.record.sharedEdit) + 1);
   if (since.some(({ commits, changes }) => commits > 0 || changes?.unheld || uncommitted.files + all.files > 0))
     return true;
-  // A commit on another branch, or on none, is not among those edits.
-  if ((await store.checkout.resolve('HEAD')) !== (await worktree.tip())) return true;
+  if (worktree.record.hasUnshared && scan.unheld.size > 0) return true;
   const [wasAtWork, isDisposable, saved] = [
     workPeriodTest(store),
     disposableTest(store),
     ignoredInCheckpoints(store, scan),
   ];
+  // A commit on another branch, or on none, is not among those edits. Git's log of `HEAD` says when it was made.
+  const moved = statOf(store.paths.gitDir, 'logs/HEAD');
+  if (!(moved && wasAtWork(moved.ctimeMs)) && (await store.checkout.resolve('HEAD')) !== (await worktree.tip()))
+    return true;
   return (await newUnversionedFiles(store, scan)).some((path) => {
     const stats = statOf(store.paths.top, path);
     return stats && !wasAtWork(stats.ctimeMs) && !saved.has(path) && ![...parentFolders(path), path].some(isDisposable);

@@ -32,16 +32,20 @@ const HISTORY = [
 ];
 /** Files in these never change, so the folders can share them as hard links. */
 const OBJECTS = ['private/objects', 'lfs/objects'];
+const MANIFEST =
+  /(?:^|\/)(?:package\.json|requirements[\w.-]*\.txt|pyproject\.toml|Pipfile|go\.mod|Cargo\.toml|Gemfile|composer\.json|pom\.xml|build\.gradle(?:\.kts)?)$/;
 
 /** Records the folders of new attempts, each a copy of this one that has yet to get its worktree. */
 export async function forkFolder(
   store: ObjectStore,
   worktree: Worktree,
   attempts: string[],
-  { options, run, notes }: { options: RepositoryOptions; run: string; notes: string[] },
+  { options, run, notes, hasSetup }: { options: RepositoryOptions; run: string; notes: string[]; hasSetup: boolean },
 ): Promise<void> {
   const { home, room } = store.paths;
-  const files = worktree.isReady ? await filesNow(store, worktree, run) : await filesLastSeen(store, worktree);
+  const files = worktree.isReady
+    ? await filesNow(store, worktree, run, hasSetup)
+    : await filesLastSeen(store, worktree);
   const saved = files && { ...files, notes: [...notes, ...(files.notes ?? [])] };
   const source = readRecord(home, room);
   if (!source) throw new Error("This room's folder was removed meanwhile. Start the race again.");
@@ -52,6 +56,7 @@ export async function forkFolder(
     restore: undefined,
     removed: undefined,
     began: undefined,
+    hasUnshared: undefined,
   };
   // After a crash, those that were already recorded are made again, so that all begin alike.
   const unstarted = attempts.filter(
@@ -75,22 +80,26 @@ export async function recordBeginning(store: ObjectStore, worktree: Worktree, pl
   worktree.updateRecord({ began: { version: id, tree, ignored: files } });
 }
 
-async function filesNow(store: ObjectStore, worktree: Worktree, run: string): Promise<SavedFiles> {
+async function filesNow(store: ObjectStore, worktree: Worktree, run: string, hasSetup: boolean): Promise<SavedFiles> {
   const operation = await unfinishedOperation(store);
   if (operation && operation !== 'merge')
     throw new Error(`A race cannot begin while a \`git ${operation}\` is unfinished. ${howToFinish(store, operation)}`);
   const { scan, tip, draft } = await worktree.draft();
   const { found } = await findOwnEdits(store, worktree, { scanned: true, adopt: false }, run);
-  worktree.updateRecord({ sharedEdit: found.at(-1)?.id });
   const lacking = [...draft.leftOut].flatMap(([path, why]) =>
     UNVERSIONED_REASONS.some((each) => each === why) ? path : [],
   );
-  const notes =
-    lacking.length > 0
-      ? [
-          `The attempts begin without the room's changes to ${pathWords(store.summarizePaths(lacking))}, which no checkpoint can hold.`,
-        ]
-      : [];
+  worktree.updateRecord({ sharedEdit: found.at(-1)?.id, hasUnshared: lacking.length > 0 });
+  // `setup` may read private files and has the network, so it never runs what nobody has approved.
+  const changed = hasSetup ? await store.differences(tip, draft.tree) : [];
+  const manifests = changed.flatMap(({ path }) => (MANIFEST.test(path) ? path : []));
+  const words = (paths: string[]): string => pathWords(store.summarizePaths(paths));
+  const notes = [
+    lacking.length > 0 &&
+      `The attempts begin without the room's changes to ${words(lacking)}, which no checkpoint can hold. Those stay in \`${store.paths.top}\`.`,
+    manifests.length > 0 &&
+      `\`setup\` ran without the uncommitted changes to ${words(manifests)}, so each attempt must install what they add.`,
+  ].filter((note) => note !== false);
   return { ...(await saveFiles(store, scan, tip)), notes };
 }
 
