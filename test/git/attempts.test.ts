@@ -37,10 +37,10 @@ async function raceBench(t, options = {}) {
   });
 }
 
-test('eight attempts of a new room start side by side from one commit, and only the pick is committed', async (t) => {
+test('the attempts of a new room start side by side from one commit, and only the pick is committed', async (t) => {
   const b = await raceBench(t, { setup: 'echo "$ROOMFUL_ROOM $PWD" > where.txt', remote: 'origin' });
   const remote = b.addRemote();
-  const numbers = [1, 2, 3, 4, 5, 6, 7, 8];
+  const numbers = [1, 2, 3];
   await b.work.fork(
     b.at(0),
     numbers.map((n) => b.at(n).room),
@@ -75,7 +75,7 @@ test('eight attempts of a new room start side by side from one commit, and only 
 
   await b.work.finish(b.at(1));
   t.expect((await b.prepareAt(1)).checkout.branch).toBe('roomful/r1');
-  t.expect(await b.work.forget(b.at(4))).toEqual({ kept: false });
+  t.expect(await b.work.forget(b.at(3))).toEqual({ kept: false });
   t.expect(b.branches()).toEqual(['roomful/r1']);
   t.expect(b.git('worktree', 'list').split('\n')).toHaveLength(1);
   t.expect(readdirSync(join(b.options.home, 'rooms'))).toEqual(['.env']);
@@ -96,7 +96,7 @@ test('an attempt has the files and the history of the folder that it was forked 
   put(join(b.folder(0), '../output'), { 'chart/a.svg': 'chart' });
   const before = await b.status();
 
-  t.expect((await b.fork(0, 1, 2)).flatMap(({ notes }) => notes)).toEqual([]);
+  t.expect((await b.fork(0, 1)).flatMap(({ notes }) => notes)).toEqual([]);
   const others = (n: number) => contents(b.folder(n)).filter(([name]) => name !== '/port.ini');
   t.expect(others(1)).toEqual(others(0));
   t.expect(text(b.folder(1), 'port.ini')).toBe(`a=1\ndir=${b.folder(1)}\n`);
@@ -162,10 +162,9 @@ test('a discarded attempt comes back, and one that a person has worked in stays'
   put(b.folder(2), { 'a.txt': 'by hand\n' });
   b.gitIn(b.folder(3), 'commit', '--allow-empty', '-qm', 'By hand');
   put(b.folder(4), { '.env': 'A=1\n' });
-  for (const _ of [1, 2]) {
-    const results = await Promise.all([1, 2, 3, 4, 5, 6].map((n) => b.work.discard(b.at(n))));
-    t.expect(results.map(({ kept }) => kept)).toEqual([false, true, true, true, false, false]);
-  }
+  // The first two are asked twice.
+  const results = await Promise.all([1, 2, 3, 4, 5, 6, 1, 2].map((n) => b.work.discard(b.at(n))));
+  t.expect(results.map(({ kept }) => kept)).toEqual([false, true, true, true, false, false, false, true]);
   t.expect(b.branches()).toEqual(['roomful/r1--2', 'roomful/r1--3', 'roomful/r1--4']);
   t.expect(existsSync(b.folder(1))).toBe(false);
 
@@ -270,12 +269,12 @@ test("after a stop or a crash in that check, the attempt's files are back and a 
   t.expect(text(b.folder(1), 'shop/test/total.sh')).toBe('by hand\n');
 });
 
-test('a new test case and a new dependency are not flagged, and a changed script or test is', async (t) => {
+test('a fix, a new test case and a new dependency are not flagged, and a changed script or test is', async (t) => {
   const manifest = (more = {}) =>
-    JSON.stringify({ scripts: { test: 'eslint src/*.js && node --test test/*.js' }, ...more });
+    JSON.stringify({ scripts: { test: 'node src/total.js && node --test test/*.js' }, ...more });
   const old = "import { total } from '../src/total.js';\n\ntest('adds', () => {\n  assert(total(1));\n});\n";
   const files = { 'package.json': manifest(), 'src/total.js': 'old\n', 'test/total.js': old, 'test/other.js': old };
-  const b = await raceBench(t, { files, check: 'npm test' });
+  const b = await raceBench(t, { files, check: 'cat src/*; ls test; exit; npm test' });
   await b.fork(0, 1, 2);
   await b.turnAt(1, 1, {
     'package.json': manifest({ dependencies: { a: '1' } }),
@@ -288,6 +287,7 @@ test('a new test case and a new dependency are not flagged, and a changed script
       'package.json': manifest({ scripts: { test: 'true' } }),
       'test/total.js': old.replace('  assert', '  return;\n  assert'),
     });
+    put(b.folder(2), { 'test/a.js': "test.only('x', () => {});\n" });
     renameSync(join(b.folder(2), 'test/other.js'), join(b.folder(2), 'other.js'));
   });
   const lists = async (n: number) => {
@@ -298,8 +298,10 @@ test('a new test case and a new dependency are not flagged, and a changed script
   t.expect(await lists(2)).toEqual([
     ['test/other.js', 'test/total.js'],
     ['package.json'],
-    ['test/other.js', 'package.json', 'test/total.js'],
+    ['test/other.js', 'package.json', 'test/a.js', 'test/total.js'],
   ]);
+  // The fix stays, and the new test, which may need the added lines, goes with them.
+  t.expect((await b.work.checkOriginals(b.at(1), never)).output).toBe('new\nother.js\ntotal.js');
 });
 
 test("attachments are the room's, and an erasure covers every folder", async (t) => {

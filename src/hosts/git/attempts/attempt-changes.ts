@@ -4,12 +4,13 @@ import type { AttemptReport } from '../../../router/race/report.ts';
 import { leftOutWords } from '../../../router/text/format-changes.ts';
 import { roomPath } from '../../room-path.ts';
 import type { ReviewPatch } from '../../workspace-ops.ts';
+import { type DraftCommit, draftCommit } from '../changes/draft-commit.ts';
 import { patchOf } from '../changes/patches.ts';
 import { patchesToPost } from '../changes/posted-diff.ts';
 import { groupLeftOut } from '../changes/worktree-status.ts';
 import { ABSENT, type FileChange, NO_FILE, type ObjectStore, type TreeEntry } from '../object-store.ts';
 import type { WorktreeRecord } from '../room-record.ts';
-import { versionOf } from '../versions/scan-files.ts';
+import { lastScan, type Scan, scanFiles, versionOf } from '../versions/scan-files.ts';
 import type { Worktree } from '../worktree.ts';
 import { findFlags } from './flags/find-flags.ts';
 import { isRunnerSetup } from './flags/runner-setup.ts';
@@ -22,7 +23,7 @@ export async function reportAttempt(
   check: string | undefined,
 ): Promise<{ report: AttemptReport; originals: [string, TreeEntry][] }> {
   const began = beginningOf(worktree);
-  const { scan, draft } = await worktree.draft();
+  const { scan, draft } = await draftOf(store, worktree);
   const counts = await store.lineCounts(began.tree, draft.tree);
   const first = versionOf(store, began.version).tree;
   // The check sees the files on disk, including those that an ignore rule keeps out of the commit.
@@ -53,7 +54,7 @@ export async function reportAttempt(
 /** The attempt's patch, in which its folder goes by the names that the room's first one has. */
 export async function blindPatch(store: ObjectStore, worktree: Worktree, maxBytes: number): Promise<ReviewPatch> {
   const { home, room: id } = store.paths;
-  const { draft } = await worktree.draft();
+  const { draft } = await draftOf(store, worktree);
   const { text, cut } = await patchOf(store, [{ from: beginningOf(worktree).tree, to: draft.tree }], maxBytes);
   const { room } = parseFolderId(id);
   // A seat's home is named after its agent.
@@ -70,9 +71,22 @@ export async function blindPatch(store: ObjectStore, worktree: Worktree, maxByte
 }
 
 export async function postedPatch(store: ObjectStore, worktree: Worktree): Promise<Patch | undefined> {
-  const [from, to] = [beginningOf(worktree).tree, (await worktree.draft()).draft.tree];
+  const [from, to] = [beginningOf(worktree).tree, (await draftOf(store, worktree)).draft.tree];
   if ((await store.differences(from, to)).length === 0) return undefined;
   return (await patchesToPost(store, { parts: [{ of: 'all', comparisons: [{ from, to }] }] }))[0];
+}
+
+const drafts = new Map<string, DraftCommit>();
+const DRAFTS_KEPT = 32;
+
+/** The same files are drafted for the report, the second check, the judge and the pick, at 16 git processes each. */
+async function draftOf(store: ObjectStore, worktree: Worktree): Promise<{ scan: Scan; draft: DraftCommit }> {
+  const [scan, tip] = [await scanFiles(store), await worktree.tip()];
+  const key = JSON.stringify([store.paths.folder, scan.id, tip, lastScan(store)?.index, worktree.record.setups]);
+  const draft = drafts.get(key) ?? (await draftCommit(store, worktree.record, tip, scan));
+  drafts.set(key, draft);
+  for (const old of [...drafts.keys()].slice(0, -DRAFTS_KEPT)) drafts.delete(old);
+  return { scan, draft };
 }
 
 function beginningOf({ record }: Worktree): NonNullable<WorktreeRecord['began']> {
