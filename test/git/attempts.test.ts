@@ -38,7 +38,7 @@ async function raceBench(t, options = {}) {
 }
 
 test('the attempts of a new room start side by side from one commit, and only the pick is committed', async (t) => {
-  const b = await raceBench(t, { setup: 'echo "$ROOMFUL_ROOM $PWD" > where.txt', remote: 'origin' });
+  const b = await raceBench(t, { setup: 'echo "$ROOMFUL_ROOM $PWD" > where.txt', check: 'pytest', remote: 'origin' });
   const remote = b.addRemote();
   const numbers = [1, 2, 3];
   await b.work.fork(
@@ -55,10 +55,16 @@ test('the attempts of a new room start side by side from one commit, and only th
   t.expect(text(b.folder(3), 'where.txt')).toBe(`r1 ${b.folder(3)}\n`);
 
   await b.turnAt(1, 1, { 'a.txt': 'first\n' });
-  await b.turnAt(2, 2, { 'b.txt': `${b.folder(2)}/x r1--2\n`, 'long.txt': 'line\n'.repeat(500) });
+  await b.turnAt(2, 2, {
+    'test_a.py': 'sys.exit(main())\n',
+    'b.txt': `${b.folder(2)}/x r1--2\n`,
+    'long.txt': 'line\n'.repeat(500),
+  });
   t.expect((await b.work.attemptReport(b.at(1))).changes).toEqual({ files: 1, paths: ['a.txt'], added: 1, removed: 1 });
   t.expect((await b.work.attemptReport(b.at(3))).changes).toBeUndefined();
   t.expect(await b.work.attemptDiff(b.at(3))).toBeUndefined();
+  // A project's first test has none to stop.
+  t.expect((await b.work.attemptReport(b.at(2))).replaced).toBeUndefined();
   const { patch, cut } = await b.work.attemptPatch(b.at(2), 1000);
   t.expect(patch).toContain('+/room/work/x r1\n');
   t.expect(cut.paths).toEqual(['long.txt']);

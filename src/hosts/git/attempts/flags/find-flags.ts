@@ -36,7 +36,13 @@ export async function findFlags(
   const flags: Flags = { tests: [], checkFiles: [], replaced: [], leftOut: [] };
   if (changes.length === 0) return flags;
   const { prefix } = store.paths.repository;
-  const used = check ? await filesOfCheck(check, prefix, readerOf(store, first)) : undefined;
+  let listed: Map<string, TreeEntry> | undefined;
+  const firstFiles = async (): Promise<Map<string, TreeEntry>> =>
+    (listed ??= new Map(entriesOf(await store.differences(await store.emptyTree(), first), 'to')));
+  const used = check ? await filesOfCheck(check, prefix, readerOf(store, firstFiles)) : undefined;
+  // Most runners fail when they find no test, so a project's first tests stay.
+  const hadTests = async (): Promise<boolean> =>
+    [...(await firstFiles()).keys()].some((path) => path.startsWith(bytesOf(prefix)) && isTestFile(path));
   let read = 0;
   const newTests: FileChange[] = [];
   for (const change of changes) {
@@ -56,11 +62,11 @@ export async function findFlags(
       const scripts = existed || used.named.has(name) ? used.scripts : new Set<string>();
       if (runnerPartOf(name, before, scripts) !== runnerPartOf(name, after, scripts)) role = 'check';
     } else if (used && isRunnerSetup(name)) {
-      isPutBack = true;
+      isPutBack = await hadTests();
       if (isWeakened || !name.endsWith('conftest.py') || !onlyAddsFixtures(...(await texts()))) role = 'check';
     } else if (used && isTest) {
       if (isWeakened && used.named.has(name)) role = 'check';
-      if (!existed && !used.named.has(name) && !isListedInBuild(inner)) {
+      if (!existed && !used.named.has(name) && !isListedInBuild(inner) && (await hadTests())) {
         newTests.push(change);
         isPutBack = ++read > MOST.files || mayStopOtherTests(name, await textIn(store, to));
       }
@@ -107,13 +113,14 @@ async function textIn(store: ObjectStore, entry: TreeEntry): Promise<string> {
   return entry.mode === ABSENT || entry.mode === SUBMODULE ? '' : store.own.run(['cat-file', 'blob', entry.id]);
 }
 
-/** Returns a function that reads a text file of a tree. */
-function readerOf(store: ObjectStore, tree: string): (path: string) => Promise<string | undefined> {
-  let files: Map<string, TreeEntry> | undefined;
+/** Returns a function that reads one of these files as text. */
+function readerOf(
+  store: ObjectStore,
+  files: () => Promise<Map<string, TreeEntry>>,
+): (path: string) => Promise<string | undefined> {
   let read = 0;
   return async (path) => {
-    files ??= new Map(entriesOf(await store.differences(await store.emptyTree(), tree), 'to'));
-    const entry = files.get(bytesOf(path));
+    const entry = (await files()).get(bytesOf(path));
     if (!entry || !isFile(entry) || ++read > MOST.files) return undefined;
     const text = await textIn(store, entry);
     return text.length > MOST.bytes || text.includes('\0') ? undefined : textOf(text);
