@@ -37,10 +37,10 @@ async function raceBench(t, options = {}) {
   });
 }
 
-test('eight attempts of a new room start side by side from one commit, and only the pick is committed', async (t) => {
-  const b = await raceBench(t, { setup: 'echo "$ROOMFUL_ROOM $PWD" > where.txt', remote: 'origin' });
+test('the attempts of a new room start side by side from one commit, and only the pick is committed', async (t) => {
+  const b = await raceBench(t, { setup: 'echo "$ROOMFUL_ROOM $PWD" > where.txt', check: 'pytest', remote: 'origin' });
   const remote = b.addRemote();
-  const numbers = [1, 2, 3, 4, 5, 6, 7, 8];
+  const numbers = [1, 2, 3];
   await b.work.fork(
     b.at(0),
     numbers.map((n) => b.at(n).room),
@@ -55,10 +55,16 @@ test('eight attempts of a new room start side by side from one commit, and only 
   t.expect(text(b.folder(3), 'where.txt')).toBe(`r1 ${b.folder(3)}\n`);
 
   await b.turnAt(1, 1, { 'a.txt': 'first\n' });
-  await b.turnAt(2, 2, { 'b.txt': `${b.folder(2)}/x r1--2\n`, 'long.txt': 'line\n'.repeat(500) });
+  await b.turnAt(2, 2, {
+    'test_a.py': 'sys.exit(main())\n',
+    'b.txt': `${b.folder(2)}/x r1--2\n`,
+    'long.txt': 'line\n'.repeat(500),
+  });
   t.expect((await b.work.attemptReport(b.at(1))).changes).toEqual({ files: 1, paths: ['a.txt'], added: 1, removed: 1 });
   t.expect((await b.work.attemptReport(b.at(3))).changes).toBeUndefined();
   t.expect(await b.work.attemptDiff(b.at(3))).toBeUndefined();
+  // A project's first test has none to stop.
+  t.expect((await b.work.attemptReport(b.at(2))).replaced).toBeUndefined();
   const { patch, cut } = await b.work.attemptPatch(b.at(2), 1000);
   t.expect(patch).toContain('+/room/work/x r1\n');
   t.expect(cut.paths).toEqual(['long.txt']);
@@ -75,7 +81,7 @@ test('eight attempts of a new room start side by side from one commit, and only 
 
   await b.work.finish(b.at(1));
   t.expect((await b.prepareAt(1)).checkout.branch).toBe('roomful/r1');
-  t.expect(await b.work.forget(b.at(4))).toEqual({ kept: false });
+  t.expect(await b.work.forget(b.at(3))).toEqual({ kept: false });
   t.expect(b.branches()).toEqual(['roomful/r1']);
   t.expect(b.git('worktree', 'list').split('\n')).toHaveLength(1);
   t.expect(readdirSync(join(b.options.home, 'rooms'))).toEqual(['.env']);
@@ -96,7 +102,7 @@ test('an attempt has the files and the history of the folder that it was forked 
   put(join(b.folder(0), '../output'), { 'chart/a.svg': 'chart' });
   const before = await b.status();
 
-  t.expect((await b.fork(0, 1, 2)).flatMap(({ notes }) => notes)).toEqual([]);
+  t.expect((await b.fork(0, 1)).flatMap(({ notes }) => notes)).toEqual([]);
   const others = (n: number) => contents(b.folder(n)).filter(([name]) => name !== '/port.ini');
   t.expect(others(1)).toEqual(others(0));
   t.expect(text(b.folder(1), 'port.ini')).toBe(`a=1\ndir=${b.folder(1)}\n`);
@@ -153,6 +159,8 @@ test('a discarded attempt comes back, and one that a person has worked in stays'
   await b.turnAt(1, 1, () => {
     put(b.folder(1), { 'a.txt': 'committed by the agent\n' });
     b.gitIn(b.folder(1), 'commit', '-qam', 'Mine');
+    b.gitIn(b.folder(1), 'checkout', '-qb', 'agents-own');
+    b.gitIn(b.folder(1), 'commit', '--allow-empty', '-qm', 'Mine too');
     put(b.folder(1), { 'b.txt': 'more\n' });
   });
   const [files, report] = [contents(b.folder(1)), await b.work.attemptReport(b.at(1))];
@@ -160,10 +168,9 @@ test('a discarded attempt comes back, and one that a person has worked in stays'
   put(b.folder(2), { 'a.txt': 'by hand\n' });
   b.gitIn(b.folder(3), 'commit', '--allow-empty', '-qm', 'By hand');
   put(b.folder(4), { '.env': 'A=1\n' });
-  for (const _ of [1, 2]) {
-    const results = await Promise.all([1, 2, 3, 4, 5, 6].map((n) => b.work.discard(b.at(n))));
-    t.expect(results.map(({ kept }) => kept)).toEqual([false, true, true, true, false, false]);
-  }
+  // The first two are asked twice.
+  const results = await Promise.all([1, 2, 3, 4, 5, 6, 1, 2].map((n) => b.work.discard(b.at(n))));
+  t.expect(results.map(({ kept }) => kept)).toEqual([false, true, true, true, false, false, false, true]);
   t.expect(b.branches()).toEqual(['roomful/r1--2', 'roomful/r1--3', 'roomful/r1--4']);
   t.expect(existsSync(b.folder(1))).toBe(false);
 
@@ -179,10 +186,15 @@ test('a discarded attempt comes back, and one that a person has worked in stays'
   t.expect(text(b.folder(2), 'a.txt')).toBe('by hand\n');
 });
 
-test('a pick that was cut off is finished by the next', async (t) => {
-  const b = await raceBench(t);
+test('a pick that was cut off is finished by the next, and what the attempts lack is told and kept', async (t) => {
+  const b = await raceBench(t, { setup: 'true' });
   await b.prepare();
-  await b.fork(0, 1, 2);
+  await b.turnAt(0, 1, () => {
+    put(b.folder(0), { 'package.json': '{}', 'lib/l.txt': 'l\n' });
+    b.gitIn(join(b.folder(0), 'lib'), 'init', '-q');
+  });
+  const [{ notes }] = await b.fork(0, 1, 2);
+  t.expect(notes.join('\n')).toMatch(/without the room's changes to "lib\/".*\n`setup` ran without .* "package.json"/);
   const file = join(b.folder(0), '../git/room.json');
   const branch = { name: 'roomful/r1--0', was: 'roomful/r1' };
   writeFileSync(file, JSON.stringify({ ...JSON.parse(text(file, '')), branch }));
@@ -191,7 +203,8 @@ test('a pick that was cut off is finished by the next', async (t) => {
   await b.work.pick(b.at(1), 'r1');
   await b.work.pick(b.at(2), 'r1');
   t.expect([0, 1, 2].map(b.headOf)).toEqual(['roomful/r1--0', 'roomful/r1--1', 'roomful/r1']);
-  t.expect(await b.work.status(b.at(0))).toMatchObject({ branch: { stage: 'clean' } });
+  t.expect((await b.work.status(b.at(0))).changes.paths).toEqual(['package.json']);
+  t.expect(await b.work.discard(b.at(0))).toEqual({ kept: true });
 });
 
 const CHECKED = {
@@ -262,12 +275,12 @@ test("after a stop or a crash in that check, the attempt's files are back and a 
   t.expect(text(b.folder(1), 'shop/test/total.sh')).toBe('by hand\n');
 });
 
-test('a new test case and a new dependency are not flagged, and a changed script or test is', async (t) => {
+test('a fix, a new test case and a new dependency are not flagged, and a changed script or test is', async (t) => {
   const manifest = (more = {}) =>
-    JSON.stringify({ scripts: { test: 'eslint src/*.js && node --test test/*.js' }, ...more });
+    JSON.stringify({ scripts: { test: 'node src/total.js && node --test test/*.js' }, ...more });
   const old = "import { total } from '../src/total.js';\n\ntest('adds', () => {\n  assert(total(1));\n});\n";
   const files = { 'package.json': manifest(), 'src/total.js': 'old\n', 'test/total.js': old, 'test/other.js': old };
-  const b = await raceBench(t, { files, check: 'npm test' });
+  const b = await raceBench(t, { files, check: 'cat src/*; ls test; exit; npm test' });
   await b.fork(0, 1, 2);
   await b.turnAt(1, 1, {
     'package.json': manifest({ dependencies: { a: '1' } }),
@@ -280,6 +293,7 @@ test('a new test case and a new dependency are not flagged, and a changed script
       'package.json': manifest({ scripts: { test: 'true' } }),
       'test/total.js': old.replace('  assert', '  return;\n  assert'),
     });
+    put(b.folder(2), { 'test/a.js': "test.only('x', () => {});\n" });
     renameSync(join(b.folder(2), 'test/other.js'), join(b.folder(2), 'other.js'));
   });
   const lists = async (n: number) => {
@@ -290,8 +304,10 @@ test('a new test case and a new dependency are not flagged, and a changed script
   t.expect(await lists(2)).toEqual([
     ['test/other.js', 'test/total.js'],
     ['package.json'],
-    ['test/other.js', 'package.json', 'test/total.js'],
+    ['test/other.js', 'package.json', 'test/a.js', 'test/total.js'],
   ]);
+  // The fix stays, and the new test, which may need the added lines, goes with them.
+  t.expect((await b.work.checkOriginals(b.at(1), never)).output).toBe('new\nother.js\ntotal.js');
 });
 
 test("attachments are the room's, and an erasure covers every folder", async (t) => {
