@@ -84,6 +84,7 @@ export async function startMockModel() {
     if (step.error) return refuse(response, typeof step.error === 'string' ? api.refuse(step.error) : step.error);
     record.usage = step.usage ?? { input: 100, cached: 0, output: 10 };
     if (step.latencyMs) await setTimeout(step.latencyMs);
+    await step.after;
     if (api.whole?.path.test(path))
       return void response
         .writeHead(200, { 'content-type': 'application/json' })

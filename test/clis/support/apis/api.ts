@@ -26,6 +26,8 @@ export interface Step {
   when?: RegExp;
   /** How long the model takes to begin its answer. */
   latencyMs?: number;
+  /** The answer waits for this. */
+  after?: Promise<unknown>;
   /** Keeps streaming after `text` until the CLI hangs up. */
   endless?: boolean;
   /**
