@@ -13,7 +13,7 @@ const common = {
 export default defineConfig({
   test: {
     maxWorkers: 3,
-    sequence: { sequencer: startingWith('failed-writes', 'flow-crashes', 'clock-steps') },
+    sequence: { sequencer: startingWith('race-kills', 'failed-writes', 'flow-crashes', 'clock-steps') },
     projects: [
       {
         test: {
