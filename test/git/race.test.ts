@@ -26,7 +26,7 @@ async function raceOfFour(t, options = {}) {
   return { world, shop, judged, result };
 }
 
-describe.concurrent('a race', () => {
+describe('a race', () => {
   test.for(PLATFORMS)('on $platform, the judge is blind and only the pick is committed', async ({ startFake }, t) => {
     const { expect } = t;
     const { world, shop, judged, result } = await raceOfFour(t, { startFake });

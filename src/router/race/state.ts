@@ -56,6 +56,8 @@ export interface Attempt {
   seat: string;
   /** The agent's name in the config. */
   agent: string;
+  /** That agent took the seat when its own ran out of quota. */
+  fallback?: true;
   stage: AttemptStage;
   checkout?: Checkout;
   /** The version that it began with. */

@@ -109,7 +109,11 @@ export function tableOf(race: Race): string {
   const widthOf = (column: number): number => Math.max(...cells.map((row) => row[column]?.length ?? 0));
   const starts = cells.map((row) => row.map((cell, column) => cell.padEnd(widthOf(column))).join('  '));
   const flags = attempts.map((each) =>
-    joinWithDots(flagWords(each), !!each.report?.leftOut.length && 'files left out'),
+    joinWithDots(
+      each.fallback && `made by ${each.agent}`,
+      flagWords(each),
+      !!each.report?.leftOut.length && 'files left out',
+    ),
   );
   const ranked = attempts.filter((each) => reasonOf(race, each) !== undefined).length;
   const longest = (LONGEST_TABLE - [...starts, ...flags].join('   ').length) / ranked;

@@ -94,7 +94,7 @@ export function onFailure(draft: Draft, turn: Turn, { failure, usage, spares = [
   const fallback = spares.find(({ agent }) => agent === seatOf(draft.state, call.seat)?.fallback);
   if (fallback && tries === 0 && (fallback.enforced || !call.judges)) {
     giveSeat(draft, call.seat, fallback);
-    if (call.attempt !== undefined) changeAttempt(draft, call.attempt, { agent: fallback.agent });
+    if (call.attempt !== undefined) changeAttempt(draft, call.attempt, { agent: fallback.agent, fallback: true });
     addNote(draft, call.place, `${words} Its fallback, ${fallback.agent}, takes the seat and reads the transcript.`);
     return runAgain(draft, call, kind);
   }

@@ -227,6 +227,14 @@ describe('an attempt that is slow or fails', () => {
     expect(room.pings).toEqual(['Dana']);
   });
 
+  test('the result names a fallback that has made an attempt', () => {
+    const seats = [boxed('claude'), boxed('codex'), boxed('gemini', { fallback: 'spare' }), boxed('judge')];
+    const room = new RaceRoom({ seats });
+    room.input({ type: 'failed', turn: 3, failure: { kind: 'out-of-quota', message: '' }, spares: [boxed('spare')] });
+    room.work().finish({ claude: 'idle', codex: 'idle', gemini: 'right' });
+    expect(room.result.code).toMatch(/gemini +passed +3 files \+30 −1 +made by spare/);
+  });
+
   test('Stop ends all, with no judge and no ping, and Retry checks a finished reply without another turn', () => {
     const room = new RaceRoom().finish({ claude: 'right' });
     room.reply('Done.', { seat: 'codex' }).finishTask().command('stop').work();
