@@ -36,6 +36,13 @@ export class ProcessTracker {
     return join(this.#folder, randomUUID());
   }
 
+  /** Records a process that is about to start, so that a crash right after its start leaves nothing. Returns its mark. */
+  announce(folder: string): string {
+    const mark = randomUUID();
+    this.#writeRecord(folder, { mark, members: [] });
+    return mark;
+  }
+
   async track(folder: string, started: Tracked): Promise<void> {
     this.#tracked.set(folder, started);
     this.#write(folder, started);
@@ -58,8 +65,11 @@ export class ProcessTracker {
   }
 
   #write(folder: string, { child, mark }: Tracked): void {
-    if (child.pid === undefined) return;
-    const record: ProcessRecord = { owner: this.#owner, mark, members: [...child.tree.members] };
+    if (child.pid !== undefined) this.#writeRecord(folder, { mark, members: [...child.tree.members] });
+  }
+
+  #writeRecord(folder: string, known: Omit<ProcessRecord, 'owner'>): void {
+    const record: ProcessRecord = { owner: this.#owner, ...known };
     try {
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       writeFileAtomic(join(folder, RECORD), JSON.stringify(record));

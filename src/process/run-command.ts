@@ -63,6 +63,7 @@ export class CommandRunner {
       env,
       sandbox: sandbox && { ...sandbox, ask },
       folder,
+      mark: this.#tracker.announce(folder),
       clock,
       log: this.#log,
     });

@@ -1,7 +1,6 @@
 import { readFileSync, realpathSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { apiOf } from '../support/control-api.ts';
 import { isRunning } from '../support/fake-clis.ts';
 import { tempFolder } from '../support/folders.ts';
 import { MENDED, toolsFolder } from '../support/repository.ts';
@@ -40,8 +39,6 @@ test('kill -9 at each stage of a race runs nothing that has finished again, and 
   const { clis } = world;
   const killAt = async (stage: string, meanwhile = () => {}) => {
     await until(() => heldAt(stage));
-    // A process is recorded just after it starts, and only a recorded one is ended after a crash.
-    await apiOf(world).client.status();
     await world.stop('SIGKILL');
     meanwhile();
     writeFileSync(join(gates, `${stage}.killed`), '');

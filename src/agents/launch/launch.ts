@@ -32,6 +32,8 @@ export interface LaunchOptions
   beforeStart?: (cli: StartingCli) => Promise<TemplateValues | undefined>;
   /** A folder for this process alone, made when needed. The caller removes it. */
   folder: string;
+  /** As in `StartOptions`. */
+  mark?: string;
   isolation: SeatIsolation;
   ask: AskHost;
   /** The bot's environment. */
@@ -176,7 +178,7 @@ async function plan(
   variables: Record<string, string>,
   adjust?: PrepareOptions['adjust'],
 ): Promise<PlannedStart> {
-  const { agent, access, cwd, outputFolder, room, folder, isolation, ask, clock, log } = options;
+  const { agent, access, cwd, outputFolder, room, folder, mark, isolation, ask, clock, log } = options;
   const file = findExecutable(agent, options.env);
   if (isolation.confinement.kind === 'refused') throw isolation.confinement.refusal();
   const own = agentVariables(agent, options.env);
@@ -194,7 +196,7 @@ async function plan(
   const sandbox = prepared.sandbox && { ...prepared.sandbox, ask };
   const startHooks = isolation.confinement.kind === 'none' ? [] : isolation.sandbox.startHooks;
   const args = await argsFor({ ...prepared, env, sandboxed: sandbox !== undefined });
-  const start = { startHooks, file, args, cwd, env, sandbox, folder, clock, log };
+  const start = { startHooks, file, args, cwd, env, sandbox, folder, mark, clock, log };
   const { endpoints, hidesFiles, isOutdated, usageLog, repository, servers } = prepared;
   const source = { model: agent.model, endpoints, vendor: catalogRow(agent.type).vendor };
   return { start, env, source, usageLog, hidesFiles, isOutdated, repository, servers };

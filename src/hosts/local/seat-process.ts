@@ -183,6 +183,7 @@ export class SeatProcess {
       serverFailed,
       hookFailed: (event) => this.#setup.hookFailed(event),
       folder: this.#folder,
+      mark: tracker.announce(this.#folder),
       isolation,
       ask,
       beforeStart,
