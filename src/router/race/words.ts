@@ -49,7 +49,7 @@ export function flagWords(attempt: Attempt, named = false): string {
   const tests = changedTests?.files === 1 ? 'an existing test' : 'existing tests';
   return joinWithDots(
     changedTests && `changes ${tests}${list(changedTests)}`,
-    changedCheck && `changes the check${list(changedCheck)}`,
+    changedCheck?.paths.some((path) => !changedTests?.paths.includes(path)) && `changes the check${list(changedCheck)}`,
   );
 }
 

@@ -1,4 +1,4 @@
-import { isRunning } from '../activity.ts';
+import { hasTask, isRunning } from '../activity.ts';
 import type { Draft } from '../draft.ts';
 import type { TurnEnded } from '../events.ts';
 import { recordStepReply, takeBareVerdict } from '../flows/verdicts.ts';
@@ -16,7 +16,9 @@ import { nameInQueue, withAskersOf } from './queue.ts';
 
 export function beginTurn(draft: Draft, call: Call, waitMs = 0): void {
   const access = stricter((!call.panel && seatOf(draft.state, call.seat)?.access) || 'read-only', call.access);
-  prepareFolder(draft);
+  // Only the judge needs the room's own folder, whose set-up must not slow that of the attempts.
+  const isSettingUp = call.attempt !== undefined && hasTask(draft.state, 'prepare-attempt');
+  if (!isSettingUp) prepareFolder(draft);
   closeUndoQuestion(draft, 'the agents went on');
   if (draft.state.settings.workspace !== undefined && !call.describes)
     draft.changeWork({ due: { asker: call.asker, place: call.place } });

@@ -91,7 +91,11 @@ function move(draft: Draft, chose: string): void {
   if (hold?.kind === 'failed' || hold?.kind === 'check') releaseHold(draft, chose);
   if (hold?.kind === 'failed') requeue(draft, hold.calls);
   if (openRace(draft.state)) {
-    // The attempts stay behind, so the race begins again.
+    addNote(
+      draft,
+      draft.state.flow?.place ?? place,
+      `The attempts stay on ${draft.state.work.worker}, so the race begins again.`,
+    );
     draft.changeFloor({ queue: [] });
     draft.changeFlow({ phase: 'begin' });
   }
