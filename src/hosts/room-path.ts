@@ -15,5 +15,5 @@ export function roomPath(home: string, room: string, part: string): string {
 export function foldersOf(home: string, id: string): string[] {
   const { room } = parseFolderId(id);
   const names = existsSync(join(home, 'rooms')) ? readdirSync(join(home, 'rooms')) : [];
-  return [room, ...names.filter((name) => name !== room && parseFolderId(name).room === room)];
+  return [room, ...names.filter((name) => name.startsWith(`${room}--`) && parseFolderId(name).room === room)];
 }

@@ -57,9 +57,9 @@ test('when its worker dies, a race in Redis goes on after Wait, and begins again
     [1, 1, 1],
   ]);
 
-  for (const [channel, { shop }, seat, content] of [
-    [waits, one, 'claude', MENDED],
-    [moves, two, 'codex', SECOND_FIX],
+  for (const { channel, shop, seat, content } of [
+    { channel: waits, shop: one.shop, seat: 'claude', content: MENDED },
+    { channel: moves, shop: two.shop, seat: 'codex', content: SECOND_FIX },
   ]) {
     await world.click(`Pick ${seat}`, dana, channel);
     await world.click('Commit', dana, channel);

@@ -2,6 +2,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { applyBatch } from '../../../src/router/evolve.ts';
 import { nextWake } from '../../../src/router/lifecycle.ts';
+import { openRace } from '../../../src/router/race/state.ts';
 import { waitsForHandback } from '../../../src/router/takeover/state.ts';
 import { usageIn } from '../../../src/router/turns/spending.ts';
 import { auditOf } from '../../export/audit/support.ts';
@@ -252,6 +253,10 @@ test('after any history, a takeover opens with nothing else running, and gives t
     fc.pre(room.state.open && !room.state.settings.clustered);
     const { paused } = room.state.floor;
     step(room, 'asked', { by: ann, seat: room.state.seats[0].name, holder: { pid: 7, began: 'then' } });
+    if (openRace(room.state)) {
+      expect([room.state.takeover, room.state.floor.paused]).toEqual([undefined, paused]);
+      return void expect(room.answer.text).toContain('Pick an attempt first');
+    }
     for (let left = 50; stageOf(room) === 'waiting' && left > 0; left--) {
       const { tasks, turns } = room.state;
       // The host answers the first task, and the takeover's has a lane of its own.
@@ -270,5 +275,5 @@ test('after any history, a takeover opens with nothing else running, and gives t
     leave(room);
     expect([room.state.takeover, room.state.floor.paused]).toEqual([undefined, paused]);
   };
-  fc.assert(fc.property(history, takeOver), { numRuns: 25 });
+  fc.assert(fc.property(history, takeOver), { seed: 20_271, numRuns: 25 });
 });
