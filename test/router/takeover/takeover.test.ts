@@ -255,7 +255,8 @@ test('after any history, a takeover opens with nothing else running, and gives t
     step(room, 'asked', { by: ann, seat: room.state.seats[0].name, holder: { pid: 7, began: 'then' } });
     if (openRace(room.state)) {
       expect([room.state.takeover, room.state.floor.paused]).toEqual([undefined, paused]);
-      return void expect(room.answer.text).toContain('Pick an attempt first');
+      expect(room.answer.text).toContain('Pick an attempt first');
+      return;
     }
     for (let left = 50; stageOf(room) === 'waiting' && left > 0; left--) {
       const { tasks, turns } = room.state;
