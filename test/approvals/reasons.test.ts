@@ -43,7 +43,8 @@ describe.concurrent.each(PLATFORMS)('a reason on $platform', ({ startFake }) => 
 
     clis.script('claude', [{ command: 'npm ci' }, 'Ran it.']);
     w.mention('claude: again', { thread });
-    const second = await w.post('npm ci');
+    // The progress message names the command too.
+    const second = await w.soon(() => w.world.posts().findLast(({ buttons }) => buttons.includes(DENY)));
     await w.openForm(lee, second, DENY);
     chat.click(lee, second, 'Approve');
     await w.post('Ran it.');
