@@ -166,7 +166,7 @@ export function localWorkspace(
       return lanes.run(`#${checksRun++}`, async () => {
         const result = await asRoom(site, checkOf(site, signal, ask, unasked), async (store) => {
           beginCheck(store, runId);
-          // No `look` comes before an attempt's check, and `discard` must know what that has built.
+          // `discard` must know what an attempt's check has built, even if no `look` came first.
           if (parseFolderId(site.room).attempt > 0) await beginWorkPeriod(store);
         });
         const room = await openRecordedRepository(site.room, options());

@@ -152,6 +152,11 @@ export class DecisionLoop {
     });
   }
 
+  /** Reads entry `n` with its latest edit. Resolves to nothing if it was deleted. */
+  async entry(n: number): Promise<Entry | undefined> {
+    return (await this.entries(n, { after: n - 1, entries: 1, characters: 0 }))[0];
+  }
+
   entries(upTo: number, range: PromptRange): Promise<Entry[]> {
     return this.#log.entries(upTo, range);
   }

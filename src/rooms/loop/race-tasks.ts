@@ -32,7 +32,7 @@ export async function runRaceTask(
     });
   const replyOf = async (attempt: number): Promise<string | undefined> => {
     const n = attemptOf(state, attempt)?.reply;
-    return n === undefined ? undefined : (await loop.entries(n, { after: n - 1, entries: 1, characters: 0 }))[0]?.text;
+    return n === undefined ? undefined : (await loop.entry(n))?.text;
   };
   switch (task.op) {
     case 'fork':

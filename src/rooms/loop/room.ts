@@ -62,9 +62,8 @@ export class Room {
     return [...this.#loop.pendingWrites.values(), ...this.#loop.pendingUsage];
   }
 
-  /** Reads entry `n` with its latest edit. Resolves to nothing if it was deleted. */
-  async entry(n: number): Promise<Entry | undefined> {
-    return (await this.#loop.entries(n, { after: n - 1, entries: 1, characters: 0 }))[0];
+  entry(n: number): Promise<Entry | undefined> {
+    return this.#loop.entry(n);
   }
 
   /** Reads the latest entries that have not been deleted, oldest first. */

@@ -8,7 +8,7 @@ import { openRace } from '../race/state.ts';
 import { restingLines } from '../race/words.ts';
 import type { PostedQuestion, RoomState } from '../state.ts';
 import { cardOf } from '../text/card.ts';
-import { cost, count, joinWithDots, tokenBreakdown, tokensIn, total } from '../text/format.ts';
+import { cost, count, cutAtWord, joinWithDots, tokenBreakdown, tokensIn, total } from '../text/format.ts';
 import { spentBy } from '../turns/spending.ts';
 
 const LONGEST_TITLE = 200;
@@ -37,8 +37,7 @@ export function statusOf(state: RoomState): BotMessage {
   return {
     ...card,
     kind: 'notice',
-    // Cut between words, so that no secret is halved before it is masked.
-    title: title.length > LONGEST_TITLE ? title.slice(0, LONGEST_TITLE - 1).replace(/\S*$/, '…') : title,
+    title: cutAtWord(title, LONGEST_TITLE),
     text: [card.text, ...lines].join('\n'),
     ...(code && { code }),
     ...(questions.length > 0 && { questions }),

@@ -1,4 +1,4 @@
-import { hasTask, isBusy, speakingTurns } from '../activity.ts';
+import { hasTask } from '../activity.ts';
 import { cancelDescribing } from '../commit-text/describing-turn.ts';
 import type { Draft } from '../draft.ts';
 import { closeReviewQuestion } from '../findings/close-review-question.ts';
@@ -8,7 +8,7 @@ import { addNote } from '../jobs/job.ts';
 import type { Click } from '../model/buttons.ts';
 import type { TaskResult, WorkspaceState, WorkspaceTask } from '../model/workspace-state.ts';
 import { closeInquiries } from '../questions/inquiries.ts';
-import { REMOVAL_TASKS, seatOf } from '../state.ts';
+import { REMOVAL_TASKS, seatOf, type Task } from '../state.ts';
 import { joinWithDots } from '../text/format.ts';
 import { changedFileWords, pathWords } from '../text/format-changes.ts';
 import { clearFloor, releaseHold } from '../turns/floor.ts';
@@ -16,6 +16,7 @@ import { attach, postReply } from '../turns/posts.ts';
 import { addCheckpoint, closeCommitQuestion, closeUndoQuestion, recordChange } from '../workspace/checkpoints.ts';
 import { recordCheck } from '../workspace/checks.ts';
 import { startGitStatus } from '../workspace/commit-and-push.ts';
+import { refuseIfBusy } from '../workspace/refuse-if-busy.ts';
 import { changeAttempt, changeRace } from './change.ts';
 import {
   type Attempt,
@@ -32,6 +33,7 @@ import { figureWords, flagWords, pickerWords, stageWords } from './words.ts';
 
 /** What a room knows of its worker and its forge, whichever folder it is in. */
 const OF_THE_ROOM: string[] = ['worker', 'away', 'missing', 'stranded', 'pull', 'start', 'defaultBranch'];
+const PICK_WAITS_FOR: Task['op'][] = ['diff', 'offer', 'remember', 'collect', 'show-attempts', ...REMOVAL_TASKS];
 
 export function onPickClick(draft: Draft, { ref, choice, by }: Click): boolean {
   const { race, job, flow } = draft.state;
@@ -45,10 +47,7 @@ export function onPickClick(draft: Draft, { ref, choice, by }: Click): boolean {
     return true;
   }
   if (openRace(draft.state)) stopTheRest(draft, `${by.name} picked ${attempt.seat}`);
-  else if (isWorkedOn(draft)) {
-    draft.replyPrivately('The files are being worked on. Wait for that, or type `/room stop`, then pick.');
-    return true;
-  }
+  else if (refuseIfBusy(draft, 'pick', PICK_WAITS_FOR)) return true;
   cancelDescribing(draft);
   draft.dropTasks('offer');
   draft.startTask({ op: 'pick', picked: attempt.n, asker: by, place: flow.place, ...(unattended && { unattended }) });
@@ -102,13 +101,6 @@ export function onPickFailed(draft: Draft, task: WorkspaceTask<'pick'>, problem:
   const seat = attemptOf(draft.state, task.picked)?.seat;
   draft.postNotice(task.place, `${seat}'s attempt could not be picked. ${problem}`, { ping: [task.asker] });
   if (draft.state.open && draft.state.flow?.outcome) startGitStatus(draft, task);
-}
-
-/** A turn that describes the work gives way. */
-function isWorkedOn({ state }: Draft): boolean {
-  const tasks = state.tasks.filter((task) => task.op !== 'checkpoint' || !task.describes);
-  const waiting = ['diff', 'offer', 'remember', 'collect', 'show-attempts', ...REMOVAL_TASKS] as const;
-  return isBusy({ ...state, turns: speakingTurns(state), tasks }, [...waiting]);
 }
 
 /** Closes what was asked about the files that the room is leaving. A message that has just come is still answered. */

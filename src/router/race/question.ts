@@ -5,7 +5,7 @@ import type { BotMessage, Button } from '../model/views.ts';
 import type { RoomState } from '../state.ts';
 import { cost, total } from '../text/format.ts';
 import { changeRace } from './change.ts';
-import { candidatesOf, openRace, pickable, pickedAttempt, type Race } from './state.ts';
+import { candidatesOf, openRace, pickable, pickedAttempt, type Race, rankingOf } from './state.ts';
 import { caveatsOf, headlineOf, pickerWords, tableOf } from './words.ts';
 
 /** Posts the result of a race that has come to rest, and keeps that question's words and buttons true. */
@@ -15,7 +15,7 @@ export function showResult(draft: Draft): void {
   if (before.post !== undefined) {
     const shown = questions.find(({ post }) => post === before.post)?.view;
     const view = {
-      ...resultOf(draft.state, before),
+      ...resultMessage(draft.state, before),
       buttons: draft.buttons(before.post, choicesOf(draft.state, before)),
     };
     const isSame = shown?.text === view.text && shown.buttons?.length === view.buttons.length;
@@ -28,7 +28,7 @@ export function showResult(draft: Draft): void {
   const isQuiet = stage.kind !== 'offered' || stage.cut !== undefined;
   const post = draft.ask(
     flow.place,
-    { ...resultOf(draft.state, race), ...(!isQuiet && { ping }) },
+    { ...resultMessage(draft.state, race), ...(!isQuiet && { ping }) },
     choicesOf(draft.state, race),
   );
   changeRace(draft, { post, cost: race.cost });
@@ -40,7 +40,7 @@ export function showResult(draft: Draft): void {
 export function closeResult(draft: Draft, reason: string): void {
   const { race } = draft.state;
   if (race?.post === undefined) return;
-  const { text, code } = resultOf(draft.state, race, reason);
+  const { text, code } = resultMessage(draft.state, race, reason);
   draft.settle(race.post, text, { code });
   changeRace(draft, { post: null });
 }
@@ -70,7 +70,7 @@ export function buttonsWhileRacing(state: RoomState, post?: number): Button[] {
   ];
 }
 
-function resultOf(state: RoomState, race: Race, closed?: string): Pick<BotMessage, 'text' | 'code'> {
+function resultMessage(state: RoomState, race: Race, closed?: string): Pick<BotMessage, 'text' | 'code'> {
   const { stage } = race;
   const headline = headlineOf(state, race);
   const lines =
@@ -88,10 +88,10 @@ function resultOf(state: RoomState, race: Race, closed?: string): Pick<BotMessag
 }
 
 function choicesOf({ choices }: RoomState, race: Race): (Choice | false)[] {
-  const { stage, verdict, attempts, step } = race;
+  const { stage, attempts, step } = race;
   const isOpen = stage.kind === 'offered';
   const hasJudge = choices.flow?.steps[step]?.race?.judge !== undefined;
-  const isUnranked = candidatesOf(race).length > 1 && !(verdict && 'ranking' in verdict);
+  const isUnranked = candidatesOf(race).length > 1 && !rankingOf(race);
   return [
     ...pickable(race).map(({ n, seat }): Choice => [`Pick ${seat}`, 'pick', n]),
     attempts.some(({ report, reply }) => report?.changes ?? reply) && 'diffs',

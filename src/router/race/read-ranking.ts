@@ -1,4 +1,4 @@
-import { oneLine } from '../text/format.ts';
+import { cutAtWord, oneLine } from '../text/format.ts';
 import { asQuotation } from '../text/invisible-characters.ts';
 import { letterOf } from './judge-prompt.ts';
 
@@ -44,9 +44,4 @@ export function readRanking(reply: string, authors: string[]): { index: number; 
       },
     );
   return last.map(({ index, reason }) => ({ index, reason: cutAtWord(asQuotation(named(reason)), LONGEST_REASON) }));
-}
-
-/** Cuts between words, so that no secret is halved before it is masked. */
-export function cutAtWord(text: string, longest: number): string {
-  return text.length > longest ? text.slice(0, Math.max(0, longest - 1)).replace(/\S*$/, '…') : text;
 }

@@ -138,13 +138,17 @@ export function candidatesOf({ attempts }: Race): Attempt[] {
   return best.length > 0 ? best : attempts.filter((each) => resultOf(each) === 'own-tests');
 }
 
+export function rankingOf({ verdict }: Race): { attempt: number; reason: string }[] | undefined {
+  return verdict && 'ranking' in verdict ? verdict.ranking : undefined;
+}
+
 /** The attempts in the order in which they are shown: as the judge has ranked them, then the rest by their result. */
-export function inOrder({ attempts, verdict }: Race): Attempt[] {
-  const ranked = verdict && 'ranking' in verdict ? verdict.ranking.map(({ attempt }) => attempt) : [];
+export function inOrder(race: Race): Attempt[] {
+  const ranked = rankingOf(race)?.map(({ attempt }) => attempt) ?? [];
   const results: (AttemptResult | undefined)[] = ['passed', 'unchecked', 'own-tests', 'failed', 'unchanged', undefined];
   const place = (each: Attempt): number =>
     ranked.includes(each.n) ? ranked.indexOf(each.n) : MAX_ATTEMPTS + results.indexOf(resultOf(each));
-  return attempts.toSorted((a, b) => place(a) - place(b));
+  return race.attempts.toSorted((a, b) => place(a) - place(b));
 }
 
 /** The attempts that a person may pick now. Those that failed or did not finish are offered if there is no other. */
@@ -160,7 +164,6 @@ export function pickable(race: Race): Attempt[] {
 /** What a script may pick in a person's place: the judge's first that is not flagged, or else the only candidate. */
 export function safePick(race: Race): Attempt | undefined {
   const candidates = candidatesOf(race);
-  if (race.check === 'denied' || (candidates.length > 1 && !(race.verdict && 'ranking' in race.verdict)))
-    return undefined;
+  if (race.check === 'denied' || (candidates.length > 1 && !rankingOf(race))) return undefined;
   return inOrder(race).find((each) => candidates.includes(each) && !isFlagged(each));
 }

@@ -1,9 +1,8 @@
 import type { Person } from '../model/chat.ts';
 import type { RoomState } from '../state.ts';
-import { count, joinWithDots } from '../text/format.ts';
+import { count, cutAtWord, joinWithDots } from '../text/format.ts';
 import { pathWords } from '../text/format-changes.ts';
-import { cutAtWord } from './read-ranking.ts';
-import { type Attempt, type AttemptResult, candidatesOf, inOrder, type Race, resultOf } from './state.ts';
+import { type Attempt, type AttemptResult, candidatesOf, inOrder, type Race, rankingOf, resultOf } from './state.ts';
 
 /** The table is edited, so with the words above it it must fit one message of Discord. */
 const LONGEST_TABLE = 1450;
@@ -57,8 +56,8 @@ export function pickerWords({ by, unattended }: { by: Person; unattended?: true 
   return unattended ? `${by.name}'s \`roomful run --yes\`` : by.name;
 }
 
-export function reasonOf({ verdict }: Race, { n }: Attempt): string | undefined {
-  return verdict && 'ranking' in verdict ? verdict.ranking.find(({ attempt }) => attempt === n)?.reason : undefined;
+export function reasonOf(race: Race, { n }: Attempt): string | undefined {
+  return rankingOf(race)?.find(({ attempt }) => attempt === n)?.reason;
 }
 
 /** For the progress message: the attempts that no running turn tells of. */

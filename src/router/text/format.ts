@@ -139,6 +139,11 @@ export function quoted(text: string): string {
   return text.length > 200 ? `"…" (${text.length} characters)` : `"${text}"`;
 }
 
+/** Cuts between words, so that no secret is halved before it is masked. */
+export function cutAtWord(text: string, longest: number): string {
+  return text.length > longest ? text.slice(0, Math.max(0, longest - 1)).replace(/\S*$/, '…') : text;
+}
+
 export function oneLine(text: string): string {
   return text.replace(/\s+/g, ' ').trim();
 }

@@ -1,4 +1,3 @@
-import { isBusy, speakingTurns } from '../activity.ts';
 import { SYNC } from '../branches/incoming.ts';
 import { contributionsOf, lastAuthor } from '../commit-text/credits.ts';
 import { cancelDescribing } from '../commit-text/describing-turn.ts';
@@ -18,6 +17,7 @@ import { addCheckpoint, CHECKPOINTS_KEPT, closeUndoQuestion, setVersion } from '
 import { startGitStatus } from './commit-and-push.ts';
 import { lookForOwnEdits } from './own-edits.ts';
 import { requireGit } from './prepare-folder.ts';
+import { refuseIfBusy } from './refuse-if-busy.ts';
 
 const NAMES_SHOWN = 10;
 
@@ -28,7 +28,7 @@ type Asking = Pick<UndoRequest, 'direction' | 'confirmed'>;
 const UNDO_WAITS_FOR: Task['op'][] = ['prepare', 'diff', 'offer', 'remember', ...REMOVAL_TASKS];
 
 export function askForUndo(draft: Draft, direction: Direction, origin: Origin, confirmed?: string): void {
-  if (!requireGit(draft) || refuseIfBusy(draft, direction)) return;
+  if (!requireGit(draft) || refuseIfBusy(draft, direction, UNDO_WAITS_FOR)) return;
   closeUndoQuestion(draft, 'it was asked again');
   const { checkpoints, undone } = draft.state.work;
   const last = (direction === 'undo' ? checkpoints : undone)?.at(-1);
@@ -47,7 +47,7 @@ export function onUndoClick(draft: Draft, { verb, ref, by }: Click): boolean {
   const { asking, checkpoints = [] } = draft.state.work;
   if (!asking || asking.post !== ref) return false;
   const { direction, confirmed } = asking;
-  if (verb === 'confirm' && refuseIfBusy(draft, direction)) return true;
+  if (verb === 'confirm' && refuseIfBusy(draft, direction, UNDO_WAITS_FOR)) return true;
   const origin = { asker: by, place: placeOfPost(draft.state, asking.post) };
   closeUndoQuestion(draft, `${by.name} said ${verb === 'confirm' ? 'yes' : 'no'}`);
   if (verb === 'dismiss') {
@@ -109,16 +109,6 @@ function followAuthors(draft: Draft, { turn, direction }: TaskResult<'undo'>): v
   const { ownEdits, edited } = draft.state.work;
   if (ownEdits?.uncommitted.files && edited !== 'new')
     draft.changeWork({ edited: open.length === 0 ? 'last' : (edited ?? 'earlier') });
-}
-
-function refuseIfBusy(draft: Draft, direction: Direction): boolean {
-  const { state } = draft;
-  // A turn that describes the work gives way, and is not meant to change a file.
-  const tasks = state.tasks.filter((task) => task.op !== 'checkpoint' || !task.describes);
-  const busy = isBusy({ ...state, turns: speakingTurns(state), tasks }, UNDO_WAITS_FOR);
-  if (busy)
-    draft.replyPrivately(`The files are being worked on. Wait for that, or type \`/room stop\`, then ${direction}.`);
-  return busy;
 }
 
 /** Closes a question about the check, which was about other files, unless the restored files are unchecked too. */
